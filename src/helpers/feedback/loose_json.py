@@ -1,0 +1,149 @@
+"""Find the JSON in a model's reply, and read it although it breaks the rules.
+
+Repair libraries guess: they close a cut-off string and may drop what follows an unescaped quote.
+This reader keeps every character of a value or raises ValueError.
+"""
+
+import json
+import re
+
+
+class Pairs(list[tuple[str, "Value"]]):
+    """A JSON object. Models repeat keys, and a dict would keep only the last."""
+
+
+Value = Pairs | list["Value"] | str | float | bool | None
+
+
+class NoJSONError(ValueError):
+    """The reply is empty or prose: nothing in it sets out to be JSON."""
+
+
+CUT_OFF = "The reply is cut off, or its JSON is never closed."
+STRICT = json.JSONDecoder(object_pairs_hook=Pairs, strict=False)
+CLOSERS = {'"': '"', "'": "'", "“": '”"'}
+GAP = r"(?:\s|//[^\n]*+|/\*.*?\*/)*+"
+SPACE = re.compile(GAP, re.DOTALL)
+QUOTED_KEY = r"""(?:"[^"\n]{0,300}"|'[^'\n]{1,300}'|“[^”\n]{1,300}”)\s*:"""
+BARE_KEY = r"""[A-Za-z_]\w*\s*:(?=\s*["'“\[{\d])"""
+KEY = re.compile(f"{QUOTED_KEY}|{BARE_KEY}")
+SCALAR = re.compile(r"-?\d[\d.eE+-]*|true|false|null|True|False|None")
+ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
+ESCAPED = dict(zip("\"'\\/_bfnrt", "\"'\\/_\b\f\n\r\t", strict=True))
+QUOTE_OR_ESCAPE = re.compile(r"""\\.|["'”]""", re.DOTALL)
+# What must follow a quote for it to end a string, rather than stand inside it.
+ENDS_ITEM = re.compile(rf"""{GAP}(?:\]|,{GAP}["'“\[\]{{])""", re.DOTALL)
+ENDS_MEMBER = re.compile(rf"{GAP}(?:,{GAP})?\}}|(?:{GAP},|\s){GAP}{QUOTED_KEY}", re.DOTALL)
+ENDS_BARE_MEMBER = re.compile(rf"{ENDS_MEMBER.pattern}|{GAP},{GAP}{BARE_KEY}", re.DOTALL)
+SWALLOWED_KEY = re.compile(r"""[{,]\s*(["'])\w+\1\s*:\s*["'\[{]""")
+TAG = r"(?:think|thinking|thought|reasoning)"
+REASONING_OPENS = re.compile(rf"\s*<{TAG}>", re.IGNORECASE)
+REASONING_ENDS = re.compile(rf'</{TAG}>(?![^"{{\[]*"\s*[,}}])', re.IGNORECASE)
+LANDMARK = re.compile(
+    rf"""(?P<tag></{TAG}>)|(?:\[\s*){{0,5}}\{{{GAP}(?:{KEY.pattern}|(?:["'][^"'{{}}]*["']?\s*)?\Z)"""
+    r"""|(?:\A|(?<=```)|(?<=```json))\s*\[\s*["']|\[\s*\Z""",
+    re.IGNORECASE | re.DOTALL,
+)
+STRAY = re.compile(r"""["']\s*\}|"\w+"\s*:\s*["\[{]""")
+
+
+def find_values(text: str) -> list[Value]:
+    """Each JSON value in `text`, in order, without the reasoning and the prose around them."""
+    text = text.lstrip("\ufeff")
+    try:
+        return [STRICT.decode(text)]
+    except json.JSONDecodeError:
+        pass
+    at = 0
+    if REASONING_OPENS.match(text):
+        if not (closed := REASONING_ENDS.search(text)):
+            raise ValueError("The reply is cut off inside its reasoning.")
+        at = closed.end()
+    values: list[Value] = []
+    fault = None
+    while found := LANDMARK.search(text, at):
+        if found["tag"]:  # all before it was a draft
+            values, fault, at = [], None, found.end()
+            continue
+        if STRAY.search(text, at, found.start()) and (values or text[at : found.start()].rstrip().endswith(",")):
+            fault = ValueError("Part of the reply's JSON stands outside its brackets.")
+        try:
+            value, at = _read(text, _skip(text, found.start()))
+            values.append(value)
+        except ValueError:
+            if not (closed := REASONING_ENDS.search(text, found.start())):
+                raise
+            at = closed.start()
+    if fault or STRAY.search(text, at):
+        raise fault or ValueError("Part of the reply's JSON stands outside its brackets.")
+    if not values:
+        raise NoJSONError("The reply holds no JSON." if text[at:].strip() else "The reply is empty.")
+    return values
+
+
+def _read(text: str, at: int) -> tuple[Value, int]:
+    try:
+        return STRICT.raw_decode(text, at)
+    except json.JSONDecodeError:
+        return _value(text, at, ENDS_ITEM)
+
+
+def _skip(text: str, at: int) -> int:
+    space = SPACE.match(text, at)
+    if space is None or space.end() == len(text):
+        raise ValueError(CUT_OFF)
+    return space.end()
+
+
+def _value(text: str, at: int, ends: re.Pattern[str]) -> tuple[Value, int]:
+    if text[at] in "{[":
+        return _container(text, at)
+    if text[at] in CLOSERS:
+        return _string(text, at, ends)
+    if scalar := SCALAR.match(text, at):  # numbers and flags hold no feedback
+        return None, scalar.end()
+    raise _unreadable(text, at)
+
+
+def _container(text: str, at: int) -> tuple[Value, int]:
+    closer = "}" if text[at] == "{" else "]"
+    members = Pairs()
+    at = _skip(text, at + 1)
+    while text[at] != closer:
+        name, ends = "", ENDS_ITEM
+        if closer == "}":
+            if not (key := KEY.match(text, at)):
+                raise _unreadable(text, at)
+            name = key[0][:-1].rstrip()
+            name, ends = (_unescape(name[1:-1]), ENDS_MEMBER) if name[0] in CLOSERS else (name, ENDS_BARE_MEMBER)
+            at = _skip(text, key.end())
+        value, at = _value(text, at, ends)
+        members.append((name, value))
+        at = _skip(text, at)
+        if text[at] == ",":
+            at = _skip(text, at + 1)
+    return members if closer == "}" else [value for _, value in members], at + 1
+
+
+def _string(text: str, at: int, ends: re.Pattern[str]) -> tuple[str, int]:
+    inner_quotes = 0
+    for mark in QUOTE_OR_ESCAPE.finditer(text, at + 1):
+        if mark[0] not in CLOSERS[text[at]]:
+            continue
+        inside_quotation = ends is ENDS_ITEM and text[at] == '"' and inner_quotes % 2  # ["Use "a", "b" here"]
+        if not inside_quotation and ends.match(text, mark.end()):
+            body = text[at + 1 : mark.start()]
+            if inner_quotes and SWALLOWED_KEY.search(body):
+                raise _unreadable(text, at)
+            return _unescape(body), mark.end()
+        inner_quotes += 1
+    raise ValueError(CUT_OFF)
+
+
+def _unescape(body: str) -> str:
+    decoded = ESCAPE.sub(lambda m: ESCAPED.get(m[3], m[0]) if m[3] else chr(int(m[1] or m[2], 16)), body)
+    return decoded.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _unreadable(text: str, at: int) -> ValueError:
+    return ValueError(f"The reply's JSON cannot be read from {text[at : at + 30]!r} on.")
