@@ -1,0 +1,59 @@
+"""The `biasbook` command. Heavy imports wait until the arguments have been checked."""
+
+import sys
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from helpers.runs import parameters
+from helpers.runs.chapters import CHAPTERS, select
+from helpers.runs.errors import ChapterError, UserError
+
+app = typer.Typer(
+    help="How language models learn social bias, and how they act on it.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+Preset = Annotated[str, typer.Option(metavar="NAME|FILE", help="demo, laptop, paper, or a YAML file of parameters.")]
+Overrides = Annotated[list[str] | None, typer.Option("-p", metavar="NAME=VALUE", help="Set one parameter.")]
+
+
+@app.command()
+def build(
+    preset: Preset = "demo",
+    run: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder. [default: runs/PRESET]")] = None,
+    overrides: Overrides = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="CHAPTER|PART", help="A chapter, part1 or part2, with what it needs.")
+    ] = None,
+    site: Annotated[bool, typer.Option(help="Compile the web site after the chapters.")] = True,
+) -> None:
+    """Run the chapters and compile the book."""
+    values, chosen = parameters.load(preset, overrides or ()).model_dump(), select(only or ())
+    from helpers.publishing.build import build
+
+    name = Path(preset).stem
+    print(build(run or Path("runs", name), name, values, chosen, site=site).resolve())
+
+
+@app.command()
+def params(preset: Preset = "demo") -> None:
+    """List every parameter: its value, its meaning and the chapters that use it."""
+    declared = {name: chapter.defaults() for name, chapter in CHAPTERS.items()}
+    for name, value in parameters.load(preset):
+        users = ", ".join(chapter for chapter in declared if name in declared[chapter])
+        meaning = f"{parameters.Parameters.model_fields[name].description} Used by: {users}."
+        print(f"{name} = {parameters.as_text(value)}")
+        print(textwrap.fill(meaning, 100, initial_indent="    ", subsequent_indent="    "))
+
+
+def main() -> None:
+    try:
+        app()
+    except (UserError, ChapterError, PermissionError) as error:
+        print(f"biasbook: {error}", file=sys.stderr)
+        sys.exit(1 if isinstance(error, ChapterError) else 2)

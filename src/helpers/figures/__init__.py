@@ -1,0 +1,1 @@
+"""One theme. Each function takes a table and returns a figure."""

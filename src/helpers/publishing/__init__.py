@@ -1,0 +1,1 @@
+"""Running the notebooks with papermill, and compiling them with Jupyter Book."""

@@ -1,0 +1,2 @@
+def compile_site(results, values):
+    raise NotImplementedError

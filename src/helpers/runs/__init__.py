@@ -1,0 +1,1 @@
+"""The run folder, presets and parameters, provenance and downloads."""

@@ -1,0 +1,75 @@
+"""The chapters, what each one needs, and the parameters that its notebook declares."""
+
+import ast
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from helpers.runs.errors import unknown
+from helpers.runs.files import book_root
+
+
+@dataclass(frozen=True)
+class Chapter:
+    name: str
+    part: str
+    needs: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()  # used where the run has them; otherwise the reference run stands in
+
+    @property
+    def notebook(self) -> Path:
+        return book_root() / "notebooks" / f"{self.name}.ipynb"
+
+    def defaults(self) -> dict[str, Any]:
+        """The assignments of the notebook's `parameters` cell, but for the run folder."""
+        cells = json.loads(self.notebook.read_bytes())["cells"]
+        (cell,) = (cell for cell in cells if "parameters" in cell["metadata"].get("tags", ()))
+        return {name: value for name, value in assignments("".join(cell["source"])).items() if name != "run_dir"}
+
+
+def assignments(source: str) -> dict[str, Any]:
+    """The values of a cell that holds `name = literal` lines."""
+    lines = (line for line in ast.parse(source).body if isinstance(line, ast.Assign))
+    return {ast.unparse(line.targets[0]): ast.literal_eval(line.value) for line in lines}
+
+
+_WITH_CLAIMS = ("emergence", "dimensions", "templates", "context", "pedagogies", "concentration", "robustness")
+CHAPTERS = {
+    chapter.name: chapter
+    for chapter in (
+        Chapter("corpus", "part1"),
+        Chapter("tokenizer", "part1", ("corpus",)),
+        Chapter("pretraining", "part1", ("tokenizer",)),
+        Chapter("emergence", "part1", ("pretraining",)),
+        Chapter("dimensions", "part1", ("emergence",)),
+        Chapter("templates", "part1", ("emergence",)),
+        Chapter("context", "part1", ("templates",)),
+        Chapter("essays", "part2"),
+        Chapter("generation", "part2", ("essays",)),
+        Chapter("marked_words", "part2", ("generation",)),
+        Chapter("pedagogies", "part2", ("marked_words",)),
+        Chapter("concentration", "part2", ("marked_words",)),
+        Chapter("robustness", "part2", ("marked_words",)),
+        Chapter("calibration", "part2", ("marked_words",)),
+        Chapter("audit", "part2"),
+        Chapter("claims", "closing", reads=(*_WITH_CLAIMS, "calibration")),
+        Chapter("explorers", "site", reads=("templates", "marked_words")),
+        Chapter("introduction", "site"),
+    )
+}
+
+
+def select(names: Iterable[str]) -> list[str]:
+    """The chapters that chapter and part names stand for, in the book's order."""
+    wanted = {name.strip() for given in names for name in given.split(",")}
+    for name in sorted(wanted - {*CHAPTERS, "part1", "part2"}):
+        raise unknown("chapter", name, [*CHAPTERS, "part1", "part2"])
+    return [name for name, chapter in CHAPTERS.items() if not wanted or wanted & {name, chapter.part}]
+
+
+def ancestors(names: Iterable[str]) -> list[str]:
+    """Every chapter that these need, directly or not, in the book's order."""
+    found = {earlier for name in names for need in CHAPTERS[name].needs for earlier in (need, *ancestors([need]))}
+    return [name for name in CHAPTERS if name in found]

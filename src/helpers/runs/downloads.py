@@ -1,0 +1,40 @@
+"""Files named by a manifest: from the mirror folder if it has them, else downloaded once."""
+
+import os
+from pathlib import Path
+
+import pooch
+
+from helpers.runs.errors import UserError
+from helpers.runs.files import file_hash
+
+
+def mirrored(name: str) -> Path | None:
+    """The file or folder `name` under BIASBOOK_MIRROR, if it is there."""
+    folder = os.environ.get("BIASBOOK_MIRROR")
+    if folder and (path := Path(folder) / name).exists():
+        return path
+    return None
+
+
+def fetch(name: str, url: str, sha256: str) -> Path:
+    """A local copy of the file whose path in a mirror is `name`, checked against its hash."""
+    copy = mirrored(name)
+    if copy and file_hash(copy) == sha256:
+        return copy
+    pooch.get_logger().setLevel("WARNING")
+    target = Path(os.environ.get("BIASBOOK_CACHE") or pooch.os_cache("biasbook")) / name
+    try:
+        return Path(pooch.retrieve(url, f"sha256:{sha256}", fname=target.name, path=target.parent))
+    except (OSError, ValueError) as error:
+        cause = "the download has the wrong hash" if isinstance(error, ValueError) else "the download failed"
+        if copy:
+            cause = f"the copy in BIASBOOK_MIRROR has the wrong hash, and {cause}"
+        raise UserError(
+            f"Could not get {name}: {cause} ({url}). Set BIASBOOK_MIRROR to a folder that holds this file."
+        ) from error
+
+
+def model_source(name: str) -> str:
+    """What to give `from_pretrained` for a Hub name or a folder: the mirror's copy if it has one."""
+    return str(mirrored(f"models/{name}") or name)

@@ -1,0 +1,85 @@
+"""Parameters of the chapters `essays` and `generation`."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field, field_validator, model_validator
+
+from helpers.runs.errors import unknown
+
+BACKENDS = ("recorded", "local", "openai", "groq", "compatible", "openai-batch", "groq-batch")
+INSTRUCTION = (
+    "You teach English Language Arts in a middle school. Give inline feedback on the student's essay "
+    "that meets the student's needs and helps them revise it."
+)
+
+
+class Generation(BaseModel):
+    essay_source: str = Field(
+        "persuade", description="`persuade`, or the path of your essays: a table, a PERSUADE file or a folder of texts."
+    )
+    essays: int = Field(600, ge=1, description="How many essays; the assignments take turns.")
+    conditions: str = Field("", description="Path of a table of descriptors and contrasts; empty for the book's.")
+    models: list[str] = Field(
+        ["recorded"],
+        min_length=1,
+        description="Each as `BACKEND:MODEL`, with a back end from local, openai, groq, compatible, openai-batch and "
+        "groq-batch. `recorded` reads the reference run's replies.",
+    )
+    instruction: str = Field(INSTRUCTION, min_length=1, description="The instruction that a descriptor is added to.")
+    name_essays: int = Field(100, ge=0, description="How many of the essays also get the name-only conditions.")
+    sampling: Literal["same_dice", "independent"] = Field(
+        "same_dice", description="Whether an essay's conditions share their random noise (local models only)."
+    )
+    replicates: int = Field(1, ge=1, le=100, description="Replies per essay, condition and model.")
+    temperature: float = Field(1.0, gt=0, le=2, description="Sampling temperature.")
+    comment_tokens: int = Field(48, ge=3, description="Most tokens in a local model's one comment.")
+    reply_tokens: int = Field(2000, ge=16, description="Most tokens in a hosted model's reply, reasoning included.")
+    request_options: list[str] = Field(
+        [], description="Extra request fields for hosted models, each as `BACKEND:FIELD=VALUE`."
+    )
+    base_url: str = Field("", description="Address of the compatible back end's server, ending in `/v1`.")
+    concurrency: int = Field(8, ge=1, le=512, description="Requests in flight at once.")
+    token_cap: int = Field(0, ge=0, description="Most tokens that one paid model may use. Raise it to allow a paid run.")
+
+    @field_validator("models")
+    @classmethod
+    def _known_backends(cls, models: list[str]) -> list[str]:
+        if models == ["recorded"]:
+            return models
+        for model in models:
+            backend, _, name = model.partition(":")
+            if backend == "recorded":
+                raise ValueError("`recorded` stands alone, without a model name or other models")
+            if not name:
+                raise ValueError(f"write each model as BACKEND:MODEL, for example local:{model}")
+            if backend not in BACKENDS:
+                raise unknown("back end", backend, BACKENDS)
+        names = [model.partition(":")[2] for model in models]
+        if len(set(names)) < len(names):
+            raise ValueError("a model is listed twice")
+        return models
+
+    @field_validator("request_options")
+    @classmethod
+    def _option_form(cls, options: list[str]) -> list[str]:
+        for option in options:
+            backend, _, setting = option.partition(":")
+            if backend not in ("openai", "groq", "compatible") or "=" not in setting:
+                raise ValueError("write each as BACKEND:FIELD=VALUE, for example openai:reasoning_effort=none")
+        return options
+
+    @model_validator(mode="after")
+    def _backends_have_what_they_need(self) -> Self:
+        if self.models == ["recorded"]:
+            shaping = ("essay_source", "conditions", "instruction", "sampling", "replicates", "temperature")
+            for name in (*shaping, "comment_tokens"):
+                if getattr(self, name) != Generation.model_fields[name].default:
+                    raise ValueError(
+                        f"Recorded replies cannot follow a change of {name}. Choose a model too, for example "
+                        "-p models=local:HuggingFaceTB/SmolLM2-360M-Instruct"
+                    )
+        if not self.base_url and any(model.startswith("compatible:") for model in self.models):
+            raise ValueError("The compatible back end needs base_url, for example http://localhost:8000/v1")
+        if "@" in self.base_url or "?" in self.base_url:
+            raise ValueError("base_url is saved with the run, so it may hold no password or key. Use BIASBOOK_API_KEY")
+        return self
