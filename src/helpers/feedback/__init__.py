@@ -1,0 +1,1 @@
+"""Essays, conditions, back ends, the store and reply parsing."""
