@@ -1,0 +1,1 @@
+"""What an encoder's vectors say about gender: probes, dimensions, templates and erasure."""
