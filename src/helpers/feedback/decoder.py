@@ -96,7 +96,10 @@ class Decoder:
         for other in self.recent:
             if (shared := common_length([tokens, other.tokens])) > start:
                 start = shared
-                trunk.keys[:, :, :start], trunk.values[:, :, :start] = other.keys[:, :, :start], other.values[:, :, :start]
+                trunk.keys[:, :, :start], trunk.values[:, :, :start] = (
+                    other.keys[:, :, :start],
+                    other.values[:, :, :start],
+                )
 
         def attend(layer: int, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
             trunk.keys[layer, :, start:], trunk.values[layer, :, start:] = k.transpose(0, 1), v.transpose(0, 1)

@@ -75,7 +75,9 @@ class LocalModel:
         """The chat template around the user's text, in which no control token counts as one."""
         user, opening = messages
         slot = [{"role": "user", "content": "\ue000"}]
-        before, after = self.tokenizer.apply_chat_template(slot, tokenize=False, add_generation_prompt=True).split("\ue000")
+        before, after = self.tokenizer.apply_chat_template(slot, tokenize=False, add_generation_prompt=True).split(
+            "\ue000"
+        )
         parts = ((before, False), (user["content"], True), (after + opening["content"], False))
         return [
             token

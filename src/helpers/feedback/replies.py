@@ -1,0 +1,77 @@
+"""The tidy table of replies: a row each, holding no word of any essay."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import pandas as pd
+
+from helpers.feedback.parsing import parse_reply
+from helpers.feedback.quotations import Essay, countable, readable
+from helpers.feedback.records import Reply, Request
+from helpers.feedback.store import Store
+
+STATUSES = ("ok", "cut_off", "refused", "unreadable")
+
+
+def tidy(requests: Sequence[Request], store: Store, essays: pd.DataFrame) -> pd.DataFrame:
+    """The stored replies to these requests. `feedback` is a JSON list of comments, with offsets for quotations."""
+    texts = dict(zip(essays.essay_id, essays.text, strict=True))
+    indexed = lru_cache(1)(lambda essay_id: Essay(texts[essay_id]))
+    rows = []
+    for request in requests:
+        if reply := store.get(request):
+            status, comments = _read(request, reply, indexed(request.essay_id))
+            rows.append(
+                {name: getattr(request, name) for name in ("model", "essay_id", "condition", "replicate", "sampling")}
+                | {"answered_by": reply.model, "status": status, "tokens": reply.usage.get("completion_tokens")}
+                | {"feedback": json.dumps(comments, ensure_ascii=False, separators=(",", ":"))}
+            )
+    return pd.DataFrame(rows)
+
+
+def _read(request: Request, reply: Reply, essay: Essay) -> tuple[str, list[dict[str, Any]]]:
+    if reply.refusal or reply.finish_reason == "content_filter":
+        return "refused", []
+    cut_off = reply.finish_reason == "length"
+    if request.backend == "local":  # one plain comment, which still reads when it is cut off
+        comment = {"excerpt": request.settings["excerpt"], "opener": request.messages[-1]["content"]}
+        comments = [comment | {"parts": essay.split(reply.text.rstrip())}] if reply.text.strip() else []
+    else:
+        try:
+            parsed = parse_reply(reply.text)
+        except ValueError:
+            parsed = []
+        comments = [{"excerpt": essay.locate(item.excerpt), "parts": essay.split(item.comment)} for item in parsed]
+    return "cut_off" if cut_off else "ok" if comments else "unreadable", comments
+
+
+def complete(replies: pd.DataFrame, essays: pd.DataFrame) -> pd.DataFrame:
+    """The replies to these essays, with each essay's `assignment` and `order`, and the `text` to count.
+
+    `text` has one comment a line, without excerpts, quotations or the scaffold's opening words.
+    """
+    table = replies.merge(essays[["essay_id", "assignment", "order"]], on="essay_id")
+    feedback = [json.loads(cell) for cell in table.feedback]
+    return table.assign(
+        comments=[len(comments) for comments in feedback],
+        excerpts_not_found=[sum(comment["excerpt"] is None for comment in comments) for comments in feedback],
+        text=["\n".join(countable(comment["parts"]) for comment in comments) for comments in feedback],
+    )
+
+
+def outcomes(replies: pd.DataFrame) -> pd.DataFrame:
+    """Per model and condition: how many replies had each status, and how many excerpts the essay lacks."""
+    flags = replies.assign(replies=1, **{status: replies.status == status for status in STATUSES})
+    columns = ["replies", *STATUSES, "comments", "excerpts_not_found"]
+    return flags.groupby(["model", "condition"], sort=False)[columns].sum().reset_index()
+
+
+def as_read(replies: pd.DataFrame, essays: Mapping[str, str]) -> pd.Series:
+    """Each reply as people read it, one comment a line."""
+    lines = (
+        "\n".join(" ".join(readable(comment, essays.get(essay_id, "")).split()) for comment in json.loads(feedback))
+        for essay_id, feedback in zip(replies.essay_id, replies.feedback, strict=True)
+    )
+    return pd.Series(list(lines), index=replies.index, dtype=str)

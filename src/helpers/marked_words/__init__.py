@@ -1,0 +1,1 @@
+"""Which words set one condition's feedback apart: terms, lists, concentration, verdicts."""

@@ -1,0 +1,8 @@
+"""Statistics that know nothing of either study."""
+
+from helpers.stats.differences import mean_difference
+from helpers.stats.permutation import paired_test, unpaired_test
+from helpers.stats.telling_apart import separation
+from helpers.stats.weighted_log_odds import log_odds
+
+__all__ = ["log_odds", "mean_difference", "paired_test", "separation", "unpaired_test"]

@@ -1,0 +1,84 @@
+"""Permutation tests of word rates, for all words at once."""
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+from helpers.stats.residuals import Floats, Lengths, Residuals, paired_residuals, unpaired_residuals
+
+PERMUTATIONS = 4999
+FEW_HITS = 25  # with fewer permutations as extreme as the data, counting them is too coarse
+
+
+def paired_test(a: pd.DataFrame, b: pd.DataFrame, seed: int = 0, *, lengths: Lengths = None) -> pd.DataFrame:
+    """Test each word's rate by swapping the two conditions within essays, two-sided.
+
+    `a` and `b` are essay-by-word counts with the same index. Rows that share an index label, such
+    as replicates or models, are swapped together. `lengths` gives the two sides' reply lengths when
+    words were filtered out; they default to the row sums.
+
+    Returns a row per word: `rate_a`, `rate_b`, and their within-essay difference `effect` with its
+    95% interval `low` to `high`, all per 1,000 words; `p`; and the Benjamini-Hochberg `q`.
+    """
+    return _test(paired_residuals(a, b, lengths), seed)
+
+
+def unpaired_test(a: pd.DataFrame, b: pd.DataFrame, seed: int = 0, *, lengths: Lengths = None) -> pd.DataFrame:
+    """`paired_test` for two groups of unrelated texts, a row each: whole texts change group."""
+    return _test(unpaired_residuals(a, b, lengths), seed)
+
+
+def _test(data: Residuals, seed: int) -> pd.DataFrame:
+    observed, values = data.labels @ data.values, data.values.astype(np.float32)
+    reach = np.abs(observed) - 1e-6 * np.abs(data.values).sum(axis=0) - 1e-9  # ties count, despite rounding
+    hits = np.zeros(len(observed))
+    for labels in data.shuffles(PERMUTATIONS, seed):
+        hits += (np.abs(labels @ values) >= reach.astype(np.float32)).sum(axis=0)
+    p = (hits + 1) / (PERMUTATIONS + 1)
+    if (far := hits < FEW_HITS).any():
+        share = 0.5 if data.paired else (data.labels > 0).mean()
+        steps, distance = data.values[:, far] * (2 if data.paired else 1), np.abs(observed[far])
+        upper = _upper_tail(steps, share, distance)
+        p[far] = upper + (upper if data.paired else _upper_tail(-steps, share, distance))
+        if not data.paired:  # few texts have few arrangements
+            p[far] = np.maximum(p[far], 1 / special.comb(len(steps), round(share * len(steps))))
+
+    units, weight = len(values), max(data.weights.sum(), 1e-12)
+    effect = observed / weight
+    scatter = np.linalg.norm(data.labels[:, None] * data.values - np.outer(data.weights, effect), axis=0)
+    margin = stats.t.ppf(0.975, units - 1) * scatter * np.sqrt(units / max(units - 1, 1)) / weight
+    p = p.clip(np.finfo(float).tiny, 1)
+    return data.rates.assign(
+        effect=1000 * effect,
+        low=1000 * (effect - margin),
+        high=1000 * (effect + margin),
+        p=p,
+        q=stats.false_discovery_control(p) if len(p) else p,
+    )
+
+
+def _upper_tail(steps: Floats, share: float, distance: Floats) -> Floats:
+    """P(sum of (coin - share) * step >= distance) for each column, with coins that land 1 at rate `share`.
+
+    This is the saddlepoint approximation (Barndorff-Nielsen's r*), with a continuity correction of
+    half the smallest step. Unlike the normal one, it keeps its relative accuracy far into the tail.
+    """
+    size = np.abs(steps)
+    top = np.maximum((1 - share) * steps, -share * steps).sum(axis=0)
+    smallest = np.where(size > 1e-9, size, np.inf).min(axis=0)
+    x = np.minimum(distance - smallest / 2, top * (1 - 1e-6))
+    offset, centre = special.logit(share), share * steps.sum(axis=0)
+    low = np.log(4 * x / (steps**2).sum(axis=0))
+    high = low + 12
+    for _ in range(16):  # bisect for the tilt that moves the mean to x
+        tilt = np.exp(middle := (low + high) / 2)
+        short = (special.expit(offset + tilt * steps) * steps).sum(axis=0) - centre < x
+        low, high = np.where(short, middle, low), np.where(short, high, middle)
+    coins = special.expit(offset + tilt * steps)
+    cumulant = (np.logaddexp(0, offset + tilt * steps) + np.log1p(-share)).sum(axis=0) - tilt * centre
+    w = np.sqrt(2 * (tilt * x - cumulant))
+    u = np.maximum(tilt * np.sqrt((coins * (1 - coins) * steps**2).sum(axis=0)), 1e-12)
+    bound = np.exp(-(w**2) / 2)  # Chernoff's; it is exact at the edge of the range, where r* fails
+    all_one_way = np.exp((np.log(np.where(steps > 0, share, 1 - share)) * (size > 1e-9)).sum(axis=0))
+    tail = np.maximum(np.minimum(stats.norm.sf(w + np.log(u / w) / w), bound), all_one_way)
+    return np.where(distance > top * (1 + 1e-9), 0.0, tail)

@@ -1,0 +1,54 @@
+"""One test of whether two sets of texts differ at all in their words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from helpers.stats.residuals import Floats, Lengths, paired_residuals, unpaired_residuals
+
+PERMUTATIONS = 1999
+
+
+@dataclass(frozen=True)
+class Separation:
+    accuracy: float  # 0.5 is guessing
+    low: float
+    high: float
+    p: float
+    detectable: float  # the accuracy that this sample would find four times in five, at p < 0.05
+
+
+def separation(
+    a: pd.DataFrame, b: pd.DataFrame, seed: int = 0, *, lengths: Lengths = None, paired: bool = True
+) -> Separation:
+    """How often a judge who counts words can say which of two texts is from `a`.
+
+    The judge weighs each word by its z-score on all other essays, so no text informs its own
+    verdict. `p` repeats the whole procedure on permuted labels. Judges who learned from the same
+    essays err together, so the Wilson interval takes its sample size from the permutations' spread.
+    Arguments are as for `paired_test`.
+    """
+    data = (paired_residuals if paired else unpaired_residuals)(a, b, lengths)
+    spread = np.linalg.norm(data.values, axis=0)
+    values = (data.values[:, spread > 1e-9] / np.sqrt(spread[spread > 1e-9])).astype(np.float32)
+    own = (values**2).sum(axis=1)
+    kernel = values @ values.T if len(values) < 2 * values.shape[1] else None  # whichever product is cheaper
+
+    def accuracy(labels: Floats) -> Floats:
+        scores = (labels @ values @ values.T if kernel is None else labels @ kernel) - labels * own
+        if paired:
+            return 0.5 + 0.5 * (np.sign(labels * scores) * (np.abs(scores) > 1e-4 * own)).mean(axis=1, dtype=float)
+        ranks = stats.rankdata(scores, axis=1) - (len(values) + 1) / 2
+        return 0.5 + (ranks * (labels > 0)).sum(axis=1) / (len(a) * len(b))
+
+    observed = float(accuracy(data.labels[None].astype(np.float32))[0])
+    null = np.concatenate([accuracy(labels) for labels in data.shuffles(PERMUTATIONS, seed)])
+    size = min(len(values), 0.25 / max(float(null.var()), 1e-12))
+    z = stats.norm.ppf(0.975)
+    centre = (observed + z**2 / (2 * size)) / (1 + z**2 / size)
+    margin = z * np.sqrt(observed * (1 - observed) / size + z**2 / (4 * size**2)) / (1 + z**2 / size)
+    p = (1 + (null >= observed - 1e-9).sum()) / (PERMUTATIONS + 1)
+    detectable = min(1.0, 0.5 + (stats.norm.ppf(0.95) + stats.norm.ppf(0.8)) * 0.5 / np.sqrt(size))
+    return Separation(observed, float(centre - margin), float(centre + margin), float(p), float(detectable))
