@@ -1,0 +1,59 @@
+"""Tables for people to open in a spreadsheet, where text must stay text."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from helpers.runs.errors import UserError
+from helpers.runs.files import whole_file
+
+FORMATS = (".xlsx", ".csv", ".tsv", ".jsonl")
+FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
+CONTROL_CHARACTERS = r"[\x00-\x08\x0b\x0c\x0e-\x1f]"  # a workbook cannot hold them
+LONGEST_CELL = 32_767
+
+
+def check_format(path: Path) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise UserError(f"Cannot write {path.name}: its name must end in one of {', '.join(FORMATS)}.")
+
+
+def write_sheet(table: pd.DataFrame, path: Path) -> None:
+    """Write in the format that `path` ends in."""
+    check_format(path)
+    suffix = path.suffix.lower()
+    texts = table.select_dtypes(exclude=["number", "bool"]).astype(str)
+    with whole_file(path) as scratch:
+        if suffix == ".jsonl":
+            table.to_json(scratch, orient="records", lines=True, force_ascii=False)
+        elif suffix == ".xlsx":
+            _write_workbook(table.assign(**texts.replace(CONTROL_CHARACTERS, " ", regex=True)), scratch)
+        else:  # a spreadsheet runs a cell that starts like a formula, unless an apostrophe leads it
+            safe = table.assign(**texts.replace(FORMULA_START, "'", regex=True))
+            text = safe.to_csv(
+                sep="," if suffix == ".csv" else "\t", index=False, float_format="%.6g", lineterminator="\n"
+            )
+            scratch.write_bytes(
+                text.encode("utf-8" if text.isascii() else "utf-8-sig")
+            )  # Excel needs the mark for accents
+
+
+def _write_workbook(table: pd.DataFrame, path: Path) -> None:
+    from openpyxl import Workbook
+
+    book = Workbook()
+    sheet = book.worksheets[0]
+    sheet.append(list(table.columns))
+    sheet.freeze_panes = "A2"
+    for number, row in enumerate(table.itertuples(index=False), start=2):
+        for column, value in enumerate(row, start=1):
+            cell = sheet.cell(number, column, value)
+            if isinstance(value, str):
+                if len(value) > LONGEST_CELL:
+                    raise UserError(
+                        f"Row {number} is too long for Excel's {LONGEST_CELL:,} characters a cell. Use .csv."
+                    )
+                cell.data_type, cell.number_format = "s", "@"  # also for what is typed into it later
+    for cell in sheet[1]:
+        sheet.column_dimensions[cell.column_letter].width = 28
+    book.save(path)
