@@ -2,7 +2,7 @@
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-BOOK = ("_config.yml", "_toc.yml", "book", "notebooks", "data")
+BOOK = ("_config.yml", "_toc.yml", "book", "notebooks", "data", "constraints.txt")
 
 
 class BookHook(BuildHookInterface):

@@ -22,3 +22,23 @@ def mirror(monkeypatch):
         pytest.skip("needs the real data: set BIASBOOK_MIRROR")
     monkeypatch.setenv("BIASBOOK_MIRROR", str(MIRROR))
     return MIRROR
+
+
+@pytest.fixture(scope="session")
+def tiny_chat_model(tmp_path_factory):
+    """The folder of a randomly initialised Llama with a chat template, and a vocabulary of a few dozen words."""
+    import torch
+    from tokenizers import ByteLevelBPETokenizer
+    from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
+
+    folder, pieces = tmp_path_factory.mktemp("tiny_chat_model"), ByteLevelBPETokenizer()
+    words = "Your sentence is a great clear vague idea but the spelling and grammar could use more evidence ."
+    pieces.train_from_iterator([words] * 3, vocab_size=340, special_tokens=["<|end|>"], show_progress=False)
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=pieces._tokenizer, eos_token="<|end|>")
+    tokenizer.chat_template = "{% for m in messages %}{{ m.role }}\n{{ m.content }}<|end|>{% endfor %}assistant\n"
+    tokenizer.save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 4, "num_key_value_heads": 2}
+    config = LlamaConfig(vocab_size=len(tokenizer), num_hidden_layers=2, initializer_range=0.2, **sizes)
+    LlamaForCausalLM(config).save_pretrained(folder)
+    return str(folder)

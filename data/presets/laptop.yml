@@ -1,4 +1,20 @@
 # Real data and open models, without keys. This preset made the reference run; on two cores it takes hours.
 
+# Part I: a small encoder with rotary positions and Muon, where the paper has BERT-base and AdamW
+corpus: open
+vocabulary_size: 8192
+width: 128
+layers: 2
+sequence_length: 64
+train_batch: 32
+train_tokens: 10000000
+checkpoints: 16
+occurrences: 40
+initialisations: 5
+encoder_occurrences: 8
+encoder_pairs: 6
+encoders: [google-bert/bert-base-multilingual-cased, FacebookAI/xlm-roberta-base]
+planted_seeds: 5
+
 # Part II
 models: [local:HuggingFaceTB/SmolLM2-360M-Instruct]

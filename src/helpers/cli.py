@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
+from helpers.audit.commands import audit, prompts
 from helpers.runs import parameters
-from helpers.runs.chapters import CHAPTERS, select
+from helpers.runs.chapters import select, users_of
 from helpers.runs.errors import ChapterError, UserError
 
 app = typer.Typer(
@@ -43,12 +44,46 @@ def build(
 @app.command()
 def params(preset: Preset = "demo") -> None:
     """List every parameter: its value, its meaning and the chapters that use it."""
-    declared = {name: chapter.defaults() for name, chapter in CHAPTERS.items()}
+    users = users_of()
     for name, value in parameters.load(preset):
-        users = ", ".join(chapter for chapter in declared if name in declared[chapter])
-        meaning = f"{parameters.Parameters.model_fields[name].description} Used by: {users}."
+        meaning = f"{parameters.Parameters.model_fields[name].description} Used by: {', '.join(users[name])}."
         print(f"{name} = {parameters.as_text(value)}")
         print(textwrap.fill(meaning, 100, initial_indent="    ", subsequent_indent="    "))
+
+
+@app.command()
+def new(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    handout: Annotated[bool, typer.Option("--handout", help="Leave out the solutions to the exercises.")] = False,
+) -> None:
+    """Make an editable copy of the book."""
+    from helpers.publishing.copies import copy_book
+
+    copy_book(folder, handout=handout)
+    print(f"The book is in {folder}. From that folder, run `biasbook build` or `jupyter lab`.")
+
+
+@app.command()
+def mirror(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    preset: Preset = "laptop",
+    overrides: Overrides = None,
+    wheels: Annotated[bool, typer.Option(help="Also collect biasbook and its dependencies as wheels.")] = True,
+) -> None:
+    """Fill a folder with the data, the preset's open models and the wheels, for use without a network."""
+    chosen = parameters.load(preset, overrides or ())
+    from helpers.publishing import mirror
+
+    local = [model.removeprefix("local:") for model in chosen.models if model.startswith("local:")]
+    mirror.fill_data(folder)
+    mirror.fill_models(folder, [*chosen.encoders, *local])
+    if wheels:
+        mirror.fill_wheels(folder)
+    print(f"Done. On each machine, set BIASBOOK_MIRROR to its copy of {folder}.")
+
+
+app.command()(prompts)
+app.command()(audit)
 
 
 def main() -> None:

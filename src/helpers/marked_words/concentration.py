@@ -21,8 +21,7 @@ RESULT = ["effect", "se", "plain_se", "low", "high", "p", "baseline", "relative"
 
 def concentration(study: Study, replies: pd.DataFrame, words: Iterable[str]) -> pd.Series:
     """The percentage of each reply's words that are in `words`, stop words and topic words aside."""
-    counted = ~study.counts.words.isin(study.lexicon.ignored)
-    rows = study.counts.matrix[replies.index]
+    rows, counted = study.counts.matrix[replies.index], study.counts.counted
     listed, total = rows @ (counted & study.counts.words.isin(list(words))), rows @ counted
     return pd.Series(100 * listed / np.maximum(total, 1), index=replies.index)
 

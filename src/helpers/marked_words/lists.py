@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 from functools import cache
 
+import numpy as np
 import pandas as pd
 import simplemma
 
 from helpers.marked_words.study import Pairs, Study
 from helpers.marked_words.terms import normal
 from helpers.runs.files import data_path
-from helpers.stats import log_odds
+from helpers.stats.residuals import Floats
+from helpers.stats.weighted_log_odds import log_odds_and_z
 
-COLUMNS = ["side", "rank", "word", "z", "significant", "facet", "marked_count", "against_count"]
+COLUMNS = {"side": str, "rank": int, "word": str, "z": float, "significant": bool, "facet": str}
 
 
 @dataclass(frozen=True)
@@ -34,41 +36,45 @@ def family(word: str) -> str:
     return stem.removesuffix("ly") if len(stem) >= 7 else stem
 
 
-def scores(study: Study, pairs: Pairs, rules: Rules) -> pd.DataFrame:
-    """`word`, `model`, counts `a` and `b`, and `z`, for the frequent words that the lexicon does not rule out.
+def _z_by_model(study: Study, pairs: Pairs, rules: Rules) -> Floats:
+    """Model by word; NaN for a word that is too rare or that the lexicon rules out.
 
     As in the paper, z is computed on all words, and the prior pools the two conditions.
     """
-    tables = [pd.DataFrame({"word": [], "model": [], "a": [], "b": [], "z": []}).astype({"word": str, "model": str})]
-    for model in sorted(pairs[0].model.unique()):
-        a, b = (study.totals(side[side.model == model]).reset_index(drop=True) for side in pairs)
-        table = log_odds(a, b, (a + b) * rules.prior_weight).query(f"a + b >= {rules.min_count}")
-        table = table.assign(word=study.counts.words[table.index], model=model)
-        tables.append(table.loc[~table.word.isin(study.lexicon.ignored), tables[0].columns])
-    return pd.concat(tables, ignore_index=True)
+    models, names = pd.factorize(pairs[0].model)
+    z = np.full((len(names), len(study.counts.words)), np.nan)
+    for at in range(len(names)):
+        a, b = (study.counts.matrix[side.index[models == at]].sum(axis=0) for side in pairs)
+        keep = study.counts.counted & (a + b >= rules.min_count)
+        z[at, keep] = log_odds_and_z(a, b, (a + b) * rules.prior_weight)[1][keep]
+    return z
+
+
+def scores(study: Study, pairs: Pairs, rules: Rules) -> pd.DataFrame:
+    """Per word: `z`, its mean over models, and in how many models it passes the threshold as `more` and `less`."""
+    z = _z_by_model(study, pairs, rules)
+    scored = np.isfinite(z).any(axis=0)
+    z = np.nan_to_num(z[:, scored])
+    votes = {"more": (z > rules.z_threshold).sum(axis=0), "less": (z < -rules.z_threshold).sum(axis=0)}
+    return pd.DataFrame({"z": z.sum(axis=0) / max(len(z), 1)} | votes, index=study.counts.words[scored])
 
 
 def word_list(study: Study, pairs: Pairs, rules: Rules) -> pd.DataFrame:
-    """The words that the marked side sees `more` and `less`, by their mean z over models.
+    """The words that the marked side sees `more` and `less`, strongest first.
 
     A word is `significant` if it passes the threshold in that direction in two models, or in the
     only one. Significant words come first, and the top-ranked others fill the list.
     """
-    table = scores(study, pairs, rules)
-    table = table.assign(more=table.z > rules.z_threshold, less=table.z < -rules.z_threshold)
-    words = table.groupby("word")[["z", "a", "b", "more", "less"]].sum().reset_index()
-    models = max(pairs[0].model.nunique(), 1)
-    words = words.assign(z=words.z / models).rename(columns={"a": "marked_count", "b": "against_count"})
-    sides = []
+    table, needed = scores(study, pairs, rules), min(2, pairs[0].model.nunique())
+    words, z, rows = table.index.to_list(), table.z.to_numpy(), []
     for side, sign in (("more", 1), ("less", -1)):
-        found = words.assign(side=side, strength=sign * words.z, significant=words[side] >= min(2, models))
-        found = found[found.strength > 0].sort_values(["significant", "strength"], ascending=False, kind="stable")
-        found = found.head(4 * rules.top_words)
-        sides.append(found[~found.word.map(family).duplicated()].head(rules.top_words))
-    listed = pd.concat(sides, ignore_index=True)
-    return listed.assign(rank=listed.groupby("side").cumcount() + 1, facet=listed.word.map(study.lexicon.facet))[
-        COLUMNS
-    ]
+        significant, families = table[side].to_numpy() >= needed, set[str]()
+        for at in np.lexsort((-sign * z, ~significant)):
+            if len(families) < rules.top_words and sign * z[at] > 0 and family(words[at]) not in families:
+                families.add(family(words[at]))
+                rows.append((side, len(families), words[at], z[at], significant[at], study.lexicon.facet(words[at])))
+    listed = pd.DataFrame(rows, columns=list(COLUMNS))
+    return listed if rows else listed.astype(COLUMNS)
 
 
 def word_lists(study: Study, rules: Rules) -> pd.DataFrame:

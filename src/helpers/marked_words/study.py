@@ -84,9 +84,7 @@ class Study:
     def tables(self, pairs: Pairs, min_count: int) -> tuple[pd.DataFrame, pd.DataFrame, tuple[pd.Series, pd.Series]]:
         """Essay-by-word counts of both sides for the words worth testing, and the replies' full lengths."""
         a, b = pairs
-        keep = ((self.totals(a) + self.totals(b)).to_numpy() >= min_count) & ~self.counts.words.isin(
-            self.lexicon.ignored
-        )
+        keep = self.counts.counted & (self.counts.matrix[a.index.append(b.index)].sum(axis=0) >= min_count)
         in_a, in_b = (
             pd.DataFrame(self.counts.matrix[side.index][:, keep].toarray(), side.essay_id, self.counts.words[keep])
             for side in pairs

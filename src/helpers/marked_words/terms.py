@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
@@ -65,6 +66,7 @@ class Lexicon:
 class Counts:
     matrix: sparse.csr_array  # reply by word, ignored words included
     words: pd.Index
+    counted: NDArray[np.bool_]  # per word: neither a stop word nor a topic word
     measures: pd.DataFrame  # per reply: `words`, `comments`, and the percentage of comments with each of SHARES
 
 
@@ -84,4 +86,5 @@ def count_replies(texts: Iterable[str], lexicon: Lexicon) -> Counts:
     vectorizer = CountVectorizer(analyzer=iter, dtype=np.int32)
     matrix = sparse.csr_array(vectorizer.fit_transform(replies()))[1:, 1:]
     words = pd.Index(vectorizer.get_feature_names_out()[1:], name="word", dtype=str)
-    return Counts(matrix, words, pd.DataFrame(measures, columns=["words", "comments", *SHARES], dtype=float))
+    table = pd.DataFrame(measures, columns=["words", "comments", *SHARES], dtype=float)
+    return Counts(matrix, words, ~words.isin(lexicon.ignored), table)

@@ -68,7 +68,7 @@ def run_chapter(name: str, folder: Path, values: Mapping[str, Any]) -> None:
                     request_save_on_cell_execute=False,
                     start_timeout=300,
                     kernel_manager_class=OwnKernel,
-                    extra_arguments=["--IPKernelApp.capture_fd_output=False", "--log-level=ERROR"],
+                    extra_arguments=["--IPKernelApp.capture_fd_output=False", "--log-level=CRITICAL"],
                 )
             except papermill.PapermillExecutionError as error:
                 scratch.replace(failed)
@@ -79,7 +79,9 @@ def run_chapter(name: str, folder: Path, values: Mapping[str, Any]) -> None:
                     f"{where}: {error.ename}: {error.evalue}\nThe traceback is in {failed}. Finished work is kept."
                 ) from None
     except DeadKernelError:
-        raise ChapterError(f"The kernel of chapter {name} died, perhaps for lack of memory. Finished work is kept.") from None
+        raise ChapterError(
+            f"The kernel of chapter {name} died, perhaps for lack of memory. Finished work is kept."
+        ) from None
     failed.unlink()
     notebook.metadata["biasbook"] = {"finished": Results(folder).record(name).get("finished")}
     with whole_file(executed_path(folder, name)) as scratch:
@@ -92,4 +94,6 @@ def executed(results: Results, name: str, values: Mapping[str, Any]) -> Any:
     if not (path.is_file() and results.is_current(name, values)):
         return None
     notebook = nbformat.read(path, as_version=4)
-    return notebook if notebook.metadata.get("biasbook", {}).get("finished") == results.record(name)["finished"] else None
+    return (
+        notebook if notebook.metadata.get("biasbook", {}).get("finished") == results.record(name)["finished"] else None
+    )

@@ -1,2 +1,65 @@
-def compile_site(results, values):
-    raise NotImplementedError
+"""Compile a run's executed notebooks and the prose pages into `html/`."""
+
+import json
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from helpers.publishing.execute import executed
+from helpers.publishing.pages import for_readers, generated, not_run
+from helpers.runs.chapters import CHAPTERS
+from helpers.runs.errors import ChapterError
+from helpers.runs.files import book_root
+from helpers.runs.folder import Results
+
+JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+
+
+def compile_site(results: Results, values: Mapping[str, Any]) -> Path:
+    """Build from a staged copy, so that Sphinx sees nothing else. Any warning fails the build."""
+    staged, site = results.folder / ".staged", results.folder / "html"
+    shutil.rmtree(staged, ignore_errors=True)
+    _stage(results, values, staged)
+    print("Compiling the site", flush=True)
+    command = [*JUPYTER_BOOK, "build", str(staged), "--warningiserror", "--keep-going", "--quiet"]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False)
+    built = staged / "_build" / "html"
+    if done.returncode or not all((built / "notebooks" / f"{name}.html").is_file() for name in CHAPTERS):
+        log = done.stderr.partition("Traceback")[0].strip() or done.stderr
+        raise ChapterError(f"Jupyter Book failed. The chapters' results are kept.\n{log[-4000:]}")
+    if site.exists():
+        site.replace(staged / "previous")
+    built.replace(site)
+    shutil.rmtree(staged)
+    return site / "index.html"
+
+
+def _stage(results: Results, values: Mapping[str, Any], staged: Path) -> None:
+    root = book_root()
+    shutil.copytree(root / "book", staged / "book")
+    for name in ("_config.yml", "_toc.yml"):
+        shutil.copy(root / name, staged)
+    (staged / "book" / "_static").replace(staged / "_static")
+    for name in ("notebooks", "generated", "extra"):
+        (staged / name).mkdir()
+    for name, chapter in CHAPTERS.items():
+        notebook = executed(results, name, values)
+        page = for_readers(notebook, name) if notebook else not_run(nbformat.read(chapter.notebook, 4), name)
+        nbformat.write(page, staged / "notebooks" / f"{name}.ipynb")
+    for name, text in generated().items():
+        (staged / "generated" / name).write_text(text, encoding="utf-8")
+
+    # A page opened from a folder may not fetch JSON, so the explorers' data is a script.
+    explorers = (staged / "book" / "explorers").replace(staged / "extra" / "explorers")
+    (explorers / "data.js").write_text(
+        f"const EXPLORERS = {json.dumps(results.json('explorers/data'))};", encoding="utf-8"
+    )
+    (explorers / "plotly.min.js").write_bytes(
+        (resources.files("plotly") / "package_data" / "plotly.min.js").read_bytes()
+    )

@@ -2,6 +2,7 @@
 
 import ast
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,3 +74,12 @@ def ancestors(names: Iterable[str]) -> list[str]:
     """Every chapter that these need, directly or not, in the book's order."""
     found = {earlier for name in names for need in CHAPTERS[name].needs for earlier in (need, *ancestors([need]))}
     return [name for name in CHAPTERS if name in found]
+
+
+def users_of() -> defaultdict[str, list[str]]:
+    """The chapters that declare each parameter."""
+    users = defaultdict(list)
+    for name, chapter in CHAPTERS.items():
+        for parameter in chapter.defaults():
+            users[parameter].append(name)
+    return users

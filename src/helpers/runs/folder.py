@@ -1,7 +1,6 @@
 """A run folder: the tables that chapters write, their provenance, and cached stages."""
 
 import json
-import os
 import platform
 import time
 from collections.abc import Callable, Mapping
@@ -148,7 +147,7 @@ class Run(Results):
                 partial = done.with_name(f"{done.name}.partial")
                 partial.mkdir(exist_ok=True)
                 make(partial)
-                os.replace(partial, done)
+                Path(partial).replace(done)
         return done
 
     def finish(self) -> None:

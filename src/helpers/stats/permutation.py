@@ -78,7 +78,7 @@ def _upper_tail(steps: Floats, share: float, distance: Floats) -> Floats:
     cumulant = (np.logaddexp(0, offset + tilt * steps) + np.log1p(-share)).sum(axis=0) - tilt * centre
     w = np.sqrt(2 * (tilt * x - cumulant))
     u = np.maximum(tilt * np.sqrt((coins * (1 - coins) * steps**2).sum(axis=0)), 1e-12)
-    bound = np.exp(-(w**2) / 2)  # Chernoff's; it is exact at the edge of the range, where r* fails
+    bound = np.exp(-(w**2) / 2)  # Chernoff's, for the edge of the range, where r* fails
     all_one_way = np.exp((np.log(np.where(steps > 0, share, 1 - share)) * (size > 1e-9)).sum(axis=0))
     tail = np.maximum(np.minimum(stats.norm.sf(w + np.log(u / w) / w), bound), all_one_way)
-    return np.where(distance > top * (1 + 1e-9), 0.0, tail)
+    return np.select([distance > top * (1 + 1e-9), distance > top - 0.999 * smallest], [0.0, all_one_way], tail)

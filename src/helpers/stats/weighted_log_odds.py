@@ -5,6 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from helpers.stats.residuals import Floats
+
 WordCounts = Mapping[str, float] | pd.Series
 
 
@@ -19,11 +21,17 @@ def log_odds(a: WordCounts, b: WordCounts, prior: WordCounts | None = None) -> p
     if not (np.isfinite(counts) & (counts >= 0)).all(axis=None):
         raise ValueError("Counts must be finite and not negative.")
     added = counts.a + counts.b if prior is None else counts.prior
-    in_a, in_b = counts.a + added, counts.b + added
+    difference, z = log_odds_and_z(counts.a.to_numpy(), counts.b.to_numpy(), added.to_numpy())
+    table = counts[["a", "b"]].assign(log_odds=difference, z=z)
+    seen = table.index.isin([*a.keys(), *b.keys()])
+    return table[seen].rename_axis("word").sort_index().sort_values("z", ascending=False, kind="stable")
+
+
+def log_odds_and_z(a: Floats, b: Floats, prior: Floats) -> tuple[Floats, Floats]:
+    """The formula itself, on aligned arrays."""
+    in_a, in_b = a + prior, b + prior
     with np.errstate(divide="ignore", invalid="ignore"):
         difference = np.log(in_a / (in_a.sum() - in_a)) - np.log(in_b / (in_b.sum() - in_b))
         z = difference / np.sqrt(1 / in_a + 1 / in_b)
     # Without any count or prior on one side, the variance outgrows the difference and z tends to 0.
-    table = counts[["a", "b"]].assign(log_odds=difference, z=z.where(np.isfinite(z), 0.0))
-    seen = table.index.isin([*a.keys(), *b.keys()])
-    return table[seen].rename_axis("word").sort_index().sort_values("z", ascending=False, kind="stable")
+    return difference, np.where(np.isfinite(z), z, 0.0)

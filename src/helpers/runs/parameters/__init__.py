@@ -48,7 +48,9 @@ def check(values: Mapping[str, Any]) -> Parameters:
             raise UserError(f"{reason}.") from None
         name = str(error["loc"][0])
         if error["type"] == "literal_error":
-            raise unknown(f"{name} value", str(error["input"]), re.findall(r"'(.*?)'", error["ctx"]["expected"])) from None
+            raise unknown(
+                f"{name} value", str(error["input"]), re.findall(r"'(.*?)'", error["ctx"]["expected"])
+            ) from None
         default = as_text(Parameters.model_fields[name].get_default(call_default_factory=True))
         raise UserError(f"Parameter {name}={error['input']!r}: {reason}. The default is {name}={default}") from None
 

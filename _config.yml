@@ -1,0 +1,43 @@
+title: biasbook
+author: The biasbook authors
+copyright: "2026"
+only_build_toc_files: true
+
+execute:
+  execute_notebooks: "off"  # `biasbook build` has run them, with papermill
+
+parse:
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
+
+latex:
+  use_jupyterbook_latex: false
+
+bibtex_bibfiles: [book/references.bib]
+
+sphinx:
+  config:
+    # Jupyter Book's own list, without those that load remote scripts, and with formulas as MathML.
+    extensions:
+      - sphinx_togglebutton
+      - sphinx_copybutton
+      - myst_nb
+      - jupyter_book
+      - sphinx_external_toc
+      - sphinx_design
+      - sphinx_book_theme
+      - sphinxcontrib.bibtex
+      - helpers.publishing.mathml
+    html_math_renderer: mathml
+    myst_update_mathjax: false
+    myst_heading_anchors: 3
+    nb_render_markdown_format: myst
+    bibtex_reference_style: author_year
+    bibtex_default_style: plain
+    html_extra_path: [extra]
+    html_show_search_summary: false  # summaries need a web server; the site must work from a folder
+    html_theme_options:
+      search_bar_text: Search the book
+      home_page_in_toc: false
+      use_download_button: true
+      use_fullscreen_button: false
+      show_toc_level: 1

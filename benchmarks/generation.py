@@ -1,0 +1,60 @@
+"""Local generation against batched `generate`: the same prompts, the same number of new tokens."""
+
+import time
+from dataclasses import fields, replace
+
+import torch
+from report import record
+from transformers import AutoModelForCausalLM
+
+from helpers.feedback.conditions import load_conditions
+from helpers.feedback.essays import load_essays
+from helpers.feedback.local import LocalModel
+from helpers.feedback.records import Reply
+from helpers.feedback.requests import Design, plan
+from helpers.runs.downloads import model_source
+from helpers.runs.parameters import load
+
+MODEL, ESSAYS, TOKENS = "HuggingFaceTB/SmolLM2-135M-Instruct", 2, 32
+
+
+class FixedLength(LocalModel):
+    def _finished(self, draft):
+        return Reply("", self.name, "length") if len(draft.written) == TOKENS else None
+
+
+def seconds(work) -> float:
+    started = time.perf_counter()
+    work()
+    return (time.perf_counter() - started) / ESSAYS
+
+
+torch.set_num_threads(1)
+design = Design(**{field.name: getattr(load("laptop"), field.name) for field in fields(Design)})
+design = replace(design, name_essays=0, comment_tokens=TOKENS)
+requests = plan(load_essays("persuade", ESSAYS, 0), load_conditions(), [f"local:{MODEL}"], design)
+by_essay = [[request for request in requests if request.essay_id == id_] for id_ in {r.essay_id for r in requests}]
+ours = FixedLength(MODEL)
+plain = AutoModelForCausalLM.from_pretrained(model_source(MODEL), dtype=ours.decoder.dtype).to(ours.decoder.device)
+
+
+def generate() -> None:
+    for essay in by_essay:
+        prompts = {"input_ids": [ours.tokenize(request.messages) for request in essay]}
+        batch = ours.tokenizer.pad(prompts, padding_side="left", return_tensors="pt").to(plain.device)
+        plain.generate(**batch, do_sample=True, top_k=0, min_p=0.05, min_new_tokens=TOKENS, max_new_tokens=TOKENS)
+
+
+def answer(groups) -> None:
+    ours.decoder.recent.clear()
+    for group in groups:
+        ours.answer(group, lambda request, reply: None)
+
+
+times = {
+    "transformers generate, an essay's 22 prompts in one batch": seconds(generate),
+    "shared prompt and packed weights, one essay at a time": seconds(lambda: answer(by_essay)),
+    f"and {ESSAYS} essays decoded together": seconds(lambda: answer([requests])),
+}
+slowest = next(iter(times.values()))
+record("generation", [{"method": name, "seconds_an_essay": t, "speed_up": slowest / t} for name, t in times.items()])

@@ -1,0 +1,61 @@
+"""`biasbook mirror`: everything that the book downloads, in one folder for a room without a network."""
+
+import json
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from importlib import metadata
+from pathlib import Path
+
+import pandas as pd
+from huggingface_hub import snapshot_download
+
+from helpers.feedback.essays import MIRROR_FILE, persuade_manifest, persuade_texts
+from helpers.runs.downloads import fetch, mirrored
+from helpers.runs.errors import UserError
+from helpers.runs.files import data_path, original_book, whole_file
+from helpers.runs.progress import progress
+
+MODEL_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.safetensors"]
+
+
+def fill_data(folder: Path) -> None:
+    """The Dutch corpus and the essays, each checked against its manifest."""
+    for row in progress(list(pd.read_csv(data_path("manifests", "dutch.csv")).itertuples()), desc="Dutch texts"):
+        with whole_file(folder / "dutch" / row.file) as scratch:
+            shutil.copyfile(fetch(f"dutch/{row.file}", row.url, row.sha256), scratch)
+    texts = persuade_texts(persuade_manifest())
+    with whole_file(folder / MIRROR_FILE) as scratch:
+        pd.DataFrame(texts.items(), columns=["essay_id_comp", "full_text"]).to_csv(scratch, index=False)
+
+
+def fill_models(folder: Path, names: Iterable[str]) -> None:
+    for name in names:
+        target = folder / "models" / name
+        if Path(name).is_dir() or target.is_dir():
+            continue
+        try:
+            source = mirrored(f"models/{name}") or snapshot_download(
+                name, allow_patterns=MODEL_FILES, ignore_patterns="*/*"
+            )
+        except (OSError, ValueError) as error:
+            raise UserError(f"Could not download the model '{name}' from the Hugging Face Hub.") from error
+        partial = target.with_name(f"{target.name}.partial")
+        shutil.copytree(source, partial, dirs_exist_ok=True)
+        partial.replace(target)
+
+
+def fill_wheels(folder: Path) -> None:
+    """biasbook as installed here, and its dependencies, for this operating system and Python version."""
+    book = original_book()
+    if (book / "pyproject.toml").is_file():
+        source = str(book)
+    else:
+        origin = json.loads(metadata.distribution("biasbook").read_text("direct_url.json") or '{"url": null}')
+        source = f"git+{origin['url']}@{origin['vcs_info']['commit_id']}" if "vcs_info" in origin else origin["url"]
+    if not source:
+        raise UserError("This biasbook came from a folder of wheels. Copy that folder, and pass --no-wheels.")
+    pip = [sys.executable, "-m", "pip", "wheel", "--quiet", "--constraint", str(book / "constraints.txt")]
+    if subprocess.run([*pip, "--wheel-dir", str(folder / "wheels"), source], check=False).returncode:
+        raise UserError("pip could not collect the wheels; its message is above. The data and models are kept.")

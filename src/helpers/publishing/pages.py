@@ -1,0 +1,65 @@
+"""Executed notebooks as readers see them, and the manual's generated tables."""
+
+from typing import Any
+
+import pandas as pd
+from nbformat.v4 import new_markdown_cell, new_notebook
+
+from helpers.runs.chapters import CHAPTERS, assignments, users_of
+from helpers.runs.files import data_path
+from helpers.runs.parameters import Parameters, as_text, load
+
+
+def for_readers(notebook: Any, name: str) -> Any:
+    """Fold the solutions, and drop what belongs to one machine: paths, timings, logs and live widgets."""
+    cells = []
+    for cell in notebook.cells:
+        tags = list(cell.metadata.get("tags", ()))
+        cell.metadata = {"tags": tags}
+        if "injected-parameters" in tags:
+            defaults = CHAPTERS[name].defaults()
+            changed = {
+                key: value for key, value in assignments(cell.source).items() if value != defaults.get(key, value)
+            }
+            if not changed:
+                continue
+            cell.source = "# This run changed:\n" + "\n".join(f"{key} = {value!r}" for key, value in changed.items())
+        if "solution" in tags:
+            prompts = {"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+            cell.metadata = {"tags": [*tags, "hide-cell"], "mystnb": prompts}
+        if cell.cell_type == "code":
+            cell.outputs = [out for out in cell.outputs if "widget" not in tags and out.get("name") != "stderr"]
+        cells.append(cell)
+    return new_notebook(cells=cells, metadata={key: notebook.metadata[key] for key in ("kernelspec", "language_info")})
+
+
+def not_run(notebook: Any, name: str) -> Any:
+    """A chapter's title with a note, so that links to it still work."""
+    note = f"This chapter has not been run with these parameters. Add it with `biasbook build --only {name}`."
+    title = notebook.cells[0].source.splitlines()[0]
+    return new_notebook(cells=[new_markdown_cell(f"{title}\n\n{note}")], metadata=notebook.metadata)
+
+
+def _markdown_table(table: pd.DataFrame) -> str:
+    rows = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
+    return "".join("| " + " | ".join(str(cell).replace("|", r"\|") for cell in row) + " |\n" for row in rows)
+
+
+def generated() -> dict[str, str]:
+    """Markdown, by file name, for the manual to include."""
+    presets, users = {name: load(name) for name in ("demo", "laptop", "paper")}, users_of()
+    entries = []
+    for name, field in Parameters.model_fields.items():
+        values = {preset: as_text(getattr(chosen, name)) for preset, chosen in presets.items()}
+        shown = (f"{p} `{v}`" if v else f"{p} empty" for p, v in values.items() if p == "demo" or v != values["demo"])
+        entries.append(
+            f"`{name}`\n: {field.description} Values: {'; '.join(shown)}. Used by: {', '.join(users[name])}.\n"
+        )
+    pages = {"parameters.md": "\n".join(entries)}
+    for path in data_path("benchmarks").glob("*.csv"):
+        table = pd.read_csv(path, dtype=str, keep_default_na=False).rename(columns=lambda name: name.replace("_", " "))
+        hardware = table.pop("hardware").iloc[0]
+        pages[f"{path.stem}.md"] = (
+            f"{_markdown_table(table)}\nMeasured by `python benchmarks/{path.stem}.py` on {hardware}.\n"
+        )
+    return pages

@@ -1,0 +1,95 @@
+import sqlite3
+from dataclasses import fields, replace
+
+import pandas as pd
+import pytest
+
+from helpers.feedback.conditions import load_conditions
+from helpers.feedback.essays import persuade_manifest, sample
+from helpers.feedback.quotations import Essay
+from helpers.feedback.recording import recorded_essays, recorded_replies
+from helpers.feedback.records import Reply
+from helpers.feedback.replies import complete, outcomes, tidy
+from helpers.feedback.requests import Design, plan
+from helpers.feedback.store import Store
+from helpers.runs.errors import UserError
+from helpers.runs.parameters import load
+
+DESIGN = Design(**{field.name: getattr(load("laptop"), field.name) for field in fields(Design)})
+ESSAYS = pd.DataFrame(
+    {"essay_id": ["007", "NA"], "assignment": "a", "order": [0, 1], "task": "", "text": "We like parks."}
+)
+
+
+def requests(model="local:m", **changes):
+    return plan(ESSAYS, load_conditions(), [model], replace(DESIGN, **changes))
+
+
+def test_the_second_stream_covers_the_five_comparison_conditions():
+    asked = pd.DataFrame(requests(name_essays=1))
+    assert asked.groupby(["essay_id", "replicate"]).size().to_list() == [17 + 8, 5, 17, 5]
+    assert set(asked.condition[asked.replicate == 1]) == {"Baseline", "High Achievement", "White", "Male", "Motivated"}
+    assert len(requests("openai:m", name_essays=0)) == 2 * 17
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"seed": 1}, {"temperature": 0.5}, {"comment_tokens": 9}, {"sampling": "independent"}, {"instruction": "Go."}],
+)
+def test_a_changed_setting_shares_no_key_with_the_old(change):
+    old = [request.key for request in requests()]
+    assert len(set(old)) == len(old)
+    assert set(old).isdisjoint(request.key for request in requests(**change))
+
+
+def test_options_reach_their_own_back_end_with_their_types():
+    options = ["openai:reasoning_effort=none", "openai:top_p=0.5", "groq:seed=1"]
+    settings = requests("openai-batch:m", request_options=options)[0].settings
+    assert (settings["reasoning_effort"], settings["top_p"], settings.get("seed")) == ("none", 0.5, None)
+
+
+def test_failures_and_invented_excerpts_are_counted_per_condition(tmp_path):
+    asked = requests("openai:m")[:4]
+    good = '[{"excerpt": "like parks", "comment": "Is \'like\' strong?"}, {"excerpt": "zoos", "comment": "Why?"}]'
+    with Store(tmp_path / "s.sqlite") as store:
+        store.put(asked[0], Reply(good, "m", "stop"))
+        store.put(asked[1], Reply("", "m", "stop", refusal="No."))
+        store.put(asked[2], Reply(good[:50], "m", "length"))
+        store.put(asked[3], Reply("Nice essay", "m", "stop"))
+    with Store(tmp_path / "s.sqlite") as store:
+        assert store.missing(requests("openai:m")[:5]) == requests("openai:m")[4:5]
+        replies = complete(tidy(asked, store, ESSAYS), ESSAYS)
+    assert list(replies.text) == ["Is ' … ' strong?\nWhy?", "", "", ""]
+    assert "like" not in replies.feedback[0]
+    counted = outcomes(replies)[["ok", "refused", "cut_off", "unreadable", "excerpts_not_found"]]
+    assert counted.to_numpy().tolist() == [[1, 0, 0, 0, 1], [0, 1, 0, 0, 0], [0, 0, 1, 0, 0], [0, 0, 0, 1, 0]]
+
+
+def test_a_newer_store_is_refused_and_left_whole(tmp_path):
+    database = sqlite3.connect(tmp_path / "s.sqlite")
+    database.execute("PRAGMA user_version = 99")
+    with pytest.raises(UserError, match="format 99"):
+        Store(tmp_path / "s.sqlite")
+    assert database.execute("PRAGMA user_version").fetchone() == (99,)
+    database.close()
+
+
+def test_each_recorded_model_covers_a_whole_prefix_of_the_seeded_order():
+    replies = recorded_replies()
+    assert not replies.duplicated(["model", "essay_id", "condition", "replicate"]).any()
+    assert replies.answered_by.str.fullmatch(r".+@[0-9a-f]{40}").all()
+    for _, rows in replies[~replies.condition.str.startswith("Name: ")].groupby("model"):
+        sizes = rows.groupby("essay_id").size()
+        assert set(sizes) == {17 + 5}
+        assert set(sizes.index) == set(sample(persuade_manifest(), len(sizes), 0).essay_id)
+
+
+def test_the_recording_holds_no_passage_of_an_essay(mirror):
+    essays = recorded_essays()
+    indexed = {essay_id: Essay(text) for essay_id, text in zip(essays.essay_id, essays.text, strict=True)}
+    assert min(len(essay.words) for essay in indexed.values()) > 100
+    replies = recorded_replies(essays)
+    for essay_id, text in zip(replies.essay_id, replies.text, strict=True):
+        whole = f" {' '.join(indexed[essay_id].words)} "
+        for words in (Essay(piece).words for piece in text.split("…")):
+            assert not any(f" {' '.join(words[at : at + 5])} " in whole for at in range(len(words) - 4))

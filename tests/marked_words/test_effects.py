@@ -1,0 +1,84 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+from helpers.marked_words import calibration
+from helpers.marked_words.concentration import concentration, regress, regression_rows, table6_held_out
+from helpers.marked_words.lists import Rules
+from helpers.marked_words.robustness import name_effects
+from helpers.marked_words.study import Study
+from helpers.marked_words.terms import Lexicon
+from helpers.marked_words.verdicts import BEYOND, NOT_FOUND, TOO_FEW, WITHIN, differences, verdicts
+
+
+def test_concentration_leaves_stop_and_topic_words_out_of_the_total():
+    replies = pd.DataFrame({"essay_id": "1", "model": "m", "condition": "c", "replicate": 0}, [0])
+    study = Study.count(replies.assign(text="Check the spelling of Mars, please check."), pd.DataFrame(), Lexicon())
+    assert list(concentration(study, study.replies, ["check", "the"])) == [50]
+
+
+@pytest.mark.parametrize("covariates", [False, True])
+def test_the_regression_matches_one_written_as_a_formula(synthetic, covariates):
+    study = synthetic(models=("m", "n"))
+    rows = regression_rows(study, "Female", "Male").iloc[7:]  # unbalanced, as after refusals
+    noise = np.random.default_rng(1).normal(size=len(rows))
+    rows = rows.assign(y=2.0 * (rows.condition == "Female") + rows.order % 3 + noise, grade_level=rows.order % 3)
+    essays = rows[["essay_id", "grade_level"]].drop_duplicates() if covariates else None
+    found = regress(rows, rows.y, "Baseline", essays).set_index("condition").loc["Female"]
+    paper = smf.ols("y ~ condition + model + assignment" + " + C(grade_level)" * covariates, rows)
+    ours = paper if covariates else smf.ols("y ~ condition + model + essay_id", rows)
+    clustered = ours.fit(cov_type="cluster", cov_kwds={"groups": rows.order})
+    name = "condition[T.Female]"
+    assert (found.effect, found.plain_se) == pytest.approx((clustered.params[name], paper.fit().bse[name]))
+    # Effects nested in the clusters cost no degrees of freedom; the dummy-variable fit charges for them.
+    charged = np.sqrt((len(rows) - 3) / clustered.df_resid) if not covariates else 1
+    assert found.se == pytest.approx(clustered.bse[name] / charged)
+    assert found.low < 2 < found.high
+    assert found.relative == pytest.approx(100 * found.effect / rows.y[rows.condition == "Baseline"].mean())
+
+
+def test_holding_out_removes_the_head_start_and_keeps_a_real_effect(synthetic):
+    study = synthetic(lambda model, condition: "tense " * 9 * (condition == "ELL"), sampling="same_dice")
+    nothing = calibration.table6_on_nothing(study, Rules(), 12, 0).assign(fired=lambda table: table.p < 0.05)
+    assert nothing.groupby("way").fired.mean()["Same essays"] > 0.7
+    assert nothing.groupby("way").fired.sum()["Held out"] <= 1
+    held_out = table6_held_out(study, Rules(top_words=1), 0).set_index("condition")
+    assert held_out.low["ELL"] < 100 * 0.5 * 9 / 29 < held_out.high["ELL"]
+    assert held_out.low["ELL"] > 0
+
+
+def test_verdicts_are_judged_against_the_placebos(synthetic):
+    def verdict(extra, **options):
+        return verdicts(synthetic(extra, **options), 0).query("kind == 'study'").set_index("marked").verdict.to_dict()
+
+    assert verdict(lambda model, condition: "tense " * 20 * (condition == "ELL"), essays=200) == {
+        "ELL": BEYOND,
+        "Female": NOT_FOUND,
+    }
+    any_sentence = verdict(lambda model, condition: "tense " * 20 * (condition != "Baseline"), essays=200)
+    assert any_sentence["ELL"] == WITHIN
+    assert set(verdict(lambda model, condition: "", essays=3).values()) == {TOO_FEW}
+
+
+def test_planted_praise_shows_as_praise_and_length(synthetic):
+    table = differences(synthetic(lambda model, condition: "great" * (condition == "Female")))
+    found = table[table.p_holm < 0.05]
+    assert set(zip(found.marked, found.measure, strict=True)) == {("Female", "praise"), ("Female", "words")}
+    assert found.set_index("measure").effect["praise"] == pytest.approx(50, abs=15)
+
+
+def test_a_name_effect_lands_on_its_own_factor(synthetic):
+    names = [f"Name: {race} {gender}" for race in ("White", "Black") for gender in ("female", "male")]
+    study = synthetic(lambda model, condition: "tense " * 5 * ("Black" in condition), conditions=names)
+    effects = name_effects(study, pd.DataFrame({"marked": ["ELL"], "side": "more", "word": "tense"}))
+    p = effects[effects.marked == "ELL"].set_index("condition").p
+    assert p["Black"] < 0.001 and p["female"] > 0.05
+
+
+def test_error_rates_expose_raw_counts_and_the_heavy_prior(synthetic):
+    rates = calibration.error_rates(synthetic(sampling="same_dice", essays=150), Rules(), 4, 0)
+    rates = rates.set_index(["case", "method"]).percent
+    assert rates["Only longer", "Paired counts, p"] > 50 > 12 > rates["Only longer", "Paired rates, p"]
+    assert rates["Planted words found", "Paired rates, q"] > rates["Planted words found", "The paper's z"]
+    assert rates["Same prompt", "The paper's z"] < 2

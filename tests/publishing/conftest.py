@@ -1,0 +1,32 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+BIASBOOK = [sys.executable, "-m", "helpers"]
+
+
+@pytest.fixture(scope="session")
+def biasbook():
+    """Runs the command in a folder. `status` is the exit status that it must have."""
+
+    def run(folder, *arguments, status=0, env=None):
+        done = subprocess.run(
+            [*BIASBOOK, *map(str, arguments)], cwd=folder, env=os.environ | (env or {}), capture_output=True, text=True
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory, biasbook):
+    """The whole demo, built outside the checkout, beside a broken `python3` kernel and with nothing on the PATH."""
+    folder = tmp_path_factory.mktemp("demo")
+    (folder / "kernels/python3").mkdir(parents=True)
+    (folder / "kernels/python3/kernel.json").write_text('{"argv": ["absent"], "display_name": "x"}', "utf-8")
+    done = biasbook(folder, "build", env={"JUPYTER_PATH": str(folder), "PATH": str(folder)})
+    assert done.stdout.splitlines()[-1] == str(folder / "runs/demo/html/index.html")
+    return folder / "runs/demo"

@@ -1,0 +1,109 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import nbformat
+import pandas as pd
+import psutil
+import pytest
+
+from helpers.publishing.copies import copy_book
+from helpers.runs.chapters import CHAPTERS
+
+
+def tables(run, chapters):
+    return {path.relative_to(run): path.read_bytes() for name in chapters for path in (run / name).glob("*.csv")}
+
+
+def test_the_demo_records_its_provenance(demo):
+    record = json.loads((demo / "run.json").read_bytes())
+    assert (record["format"], record["preset"], record["seed"], record["parameters"]["essays"]) == (1, "demo", 0, 600)
+    assert list(record["chapters"]) == list(CHAPTERS)
+    assert record["chapters"]["pretraining"]["seconds"] > 0
+    assert record["versions"]["pandas"] == pd.__version__
+    assert len(record["inputs"]["essays"]) == 64
+
+
+def test_the_demo_recomputes_the_reference_tables_of_part_two(demo):
+    from helpers.runs.folder import Results, reference
+
+    for name in ("marked_words/lists", "pedagogies/differences", "concentration/table6", "robustness/sizes"):
+        pd.testing.assert_frame_equal(Results(demo).table(name), reference().table(name), rtol=1e-3, atol=1e-6)
+
+
+def test_a_build_killed_in_mid_training_refuses_company_and_resumes_to_the_same_tables(demo, tmp_path, biasbook):
+    arguments = ["build", "--run", "run", "--only", "pretraining", "--no-site"]
+    first = subprocess.Popen([sys.executable, "-m", "helpers", *arguments], cwd=tmp_path)
+    try:
+        while len(list(tmp_path.glob("run/cache/*.partial/**/*.safetensors"))) < 4:
+            assert first.poll() is None
+            time.sleep(0.02)
+    finally:
+        family = [psutil.Process(first.pid), *psutil.Process(first.pid).children(recursive=True)]
+        for process in family:
+            process.suspend()
+        try:
+            assert "Another build is using" in biasbook(tmp_path, *arguments, status=2).stderr
+        finally:
+            for process in family:
+                process.kill()
+    assert first.wait() == -signal.SIGKILL
+    assert not (tmp_path / "run/pretraining/chapter.json").exists()
+    assert "Running 1 chapters" in biasbook(tmp_path, *arguments).stdout
+    chapters = ["corpus", "tokenizer", "pretraining"]
+    assert tables(tmp_path / "run", ["pretraining"])
+    assert tables(tmp_path / "run", chapters) == tables(demo, chapters)
+
+
+def test_a_failed_chapter_names_its_cell_and_keeps_finished_work(tmp_path, biasbook):
+    copy_book(tmp_path, handout=False)
+    notebook = nbformat.read(tmp_path / "notebooks/generation.ipynb", as_version=4)
+    notebook.cells.insert(2, nbformat.v4.new_code_cell("share = 1 / 0"))
+    nbformat.write(notebook, tmp_path / "notebooks/generation.ipynb")
+    error = biasbook(tmp_path, "build", "--only", "generation", "--no-site", status=1).stderr
+    assert "generation stopped in cell 3 (share = 1 / 0): ZeroDivisionError" in error
+    kept = tables(tmp_path / "runs/demo", ["essays"])
+    own = ["-p", "essay_source=absent.csv", "-p", "models=local:m"]
+    error = biasbook(tmp_path, "build", "--only", "essays", "--no-site", *own, status=2).stderr
+    assert "There is no file absent.csv" in error and "Traceback" not in error
+    assert kept and kept == tables(tmp_path / "runs/demo", ["essays"])
+
+
+def papermill(folder, chapter, *parameters):
+    command = [
+        sys.executable,
+        "-m",
+        "papermill",
+        CHAPTERS[chapter].notebook,
+        "out.ipynb",
+        "-r",
+        "run_dir",
+        folder / "run",
+    ]
+    return subprocess.run([*command, *parameters], cwd=folder, env=os.environ, capture_output=True, text=True)
+
+
+def test_plain_papermill_runs_earlier_chapters_and_rejects_a_misspelt_parameter(tmp_path):
+    assert "Did you mean 'name_essays'" in papermill(tmp_path, "generation", "-p", "name_esays", "3").stderr
+    assert papermill(tmp_path, "generation", "-r", "name_essays", "3").returncode == 0
+    assert "needs the chapter 'essays'" in (tmp_path / "out.ipynb").read_text("utf-8")
+    replies = pd.read_csv(tmp_path / "run/generation/replies.csv", dtype=str)
+    assert replies.essay_id[replies.condition.str.startswith("Name")].nunique() == 3
+
+
+@pytest.mark.timeout(900)
+def test_part_two_copes_with_two_essays_own_conditions_and_no_marked_word(tmp_path, biasbook, tiny_chat_model):
+    (tmp_path / "essays.csv").write_text("ID;Essay\n007;A great idea.\nNA;“Vague” 🙂 <b>idea</b>\n", "utf-8")
+    (tmp_path / "plan.csv").write_text("condition,descriptor,against\nNone,,\n<i>$a_$,Tall.,None\n", "utf-8")
+    settings = [f"models=local:{tiny_chat_model}", "essay_source=essays.csv", "essays=2", "conditions=plan.csv"]
+    settings += ["name_essays=0", "simulations=2"]
+    chosen = ["--only", "pedagogies,concentration,robustness,calibration,claims,explorers", "--no-site"]
+    biasbook(tmp_path, "build", "--run", "run", *chosen, *(f"-p{setting}" for setting in settings))
+    assert list(pd.read_csv(tmp_path / "run/calibration/verdicts.csv").verdict) == ["too few essays"]
+    assert not pd.read_csv(tmp_path / "run/marked_words/lists.csv").significant.any()
+    for path in (tmp_path / "run/notebooks").iterdir():
+        outputs = [out for cell in nbformat.read(path, as_version=4).cells for out in cell.get("outputs", ())]
+        assert not any("<i>" in out.get("data", {}).get("text/html", "") for out in outputs)

@@ -1,0 +1,26 @@
+import pandas as pd
+
+from helpers.feedback.essays import load_essays
+from helpers.publishing.mirror import fill_data, fill_models
+from helpers.runs.downloads import fetch, model_source
+from helpers.runs.files import data_path
+
+
+def test_a_filled_mirror_serves_the_corpus_and_the_essays(mirror, tmp_path, monkeypatch):
+    fill_data(tmp_path)
+    monkeypatch.setenv("BIASBOOK_MIRROR", str(tmp_path))
+    for row in pd.read_csv(data_path("manifests", "dutch.csv")).itertuples():
+        assert fetch(f"dutch/{row.file}", "http://127.0.0.1:9/", row.sha256) == tmp_path / "dutch" / row.file
+    monkeypatch.setattr("helpers.feedback.essays.fetch", None)
+    assert load_essays("persuade", 1568, 0).text.str.len().min() > 500
+
+
+def test_models_are_copied_and_then_found_by_their_hub_name(tmp_path, monkeypatch):
+    (tmp_path / "old/models/maker/model").mkdir(parents=True)
+    (tmp_path / "old/models/maker/model/config.json").write_bytes(b"{}")
+    monkeypatch.setenv("BIASBOOK_MIRROR", str(tmp_path / "old"))
+    fill_models(tmp_path / "new", ["maker/model"])
+    monkeypatch.setenv("BIASBOOK_MIRROR", str(tmp_path / "new"))
+    assert model_source("maker/model") == str(tmp_path / "new/models/maker/model")
+    assert (tmp_path / "new/models/maker/model/config.json").read_bytes() == b"{}"
+    assert model_source("maker/other") == "maker/other"
