@@ -119,6 +119,16 @@ def test_the_report_opens_with_what_it_cannot_say(replies, run):
     assert "Different essays cannot show that the tool caused" in page.main.p.text
 
 
+def test_the_report_marks_only_what_is_beyond_chance(replies, run):
+    table = replies()
+    doubled = table.feedback.mask(table.condition == "ELL", table.feedback.str.replace(" ", " it is "))
+    page, _ = run(table.assign(feedback=doubled))
+    assert [cell.text for cell in page.select("details tbody b")] == ["Length (words): higher"]
+    page, _ = run(table)
+    assert not page.select("details tbody b, svg.strong, mark")
+    assert "which may well be chance" in page.text
+
+
 def test_replies_without_frequent_words_still_get_a_report(run):
     table = pd.DataFrame({"essay_id": list("abcdef" * 2), "condition": list("xxxxxxyyyyyy"), "feedback": "It is."})
     page, words = run(table)

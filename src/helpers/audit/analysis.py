@@ -109,7 +109,7 @@ def _judge(verdicts: pd.DataFrame, measures: pd.DataFrame) -> tuple[pd.DataFrame
     level = ALPHA * MEASURES_SHARE / len(ALL_MEASURES) / measures.family
     measures["detectable"] *= (t(1 - level / 2) + t(0.8)) / (t(1 - ALPHA / 2) + t(0.8))
 
-    placebo = verdicts.accuracy[verdicts.kind == "placebo"].max()
+    placebo = verdicts.accuracy[verdicts.kind == "placebo"].clip(lower=0.5).max()
     placebo_shift = measures[measures.kind == "placebo"].groupby("measure").effect.agg(lambda e: e.abs().max())
     least_shift = measures.low.where(measures.effect > 0, -measures.high)
     outdone = measures[measures.clear & (least_shift > measures.measure.map(placebo_shift))]

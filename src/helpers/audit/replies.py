@@ -10,7 +10,7 @@ import pandas as pd
 from helpers.feedback.parsing import parse_reply
 from helpers.feedback.quotations import Essay, countable
 from helpers.runs.errors import UserError
-from helpers.runs.user_files import MissingColumnError, fold, read_table
+from helpers.runs.user_files import fold, read_table
 
 MOST_MB, MOST_REPLIES, MOST_CONDITIONS = 1000, 500_000, 100
 DEFAULT_PAIR = "essay_id"
@@ -49,10 +49,8 @@ def read_replies(
         raise UserError("--text, --condition and --pair must name different columns.")
     optional = [name for name in (DEFAULT_PAIR, *EXTRAS) if name not in taken]
     aliases = {"essay": ["essay_text", "full_text"]} if "essay" in optional else {}
-    try:
-        found = read_table(path, list(named.values()), optional, aliases=aliases, max_mb=MOST_MB)
-    except MissingColumnError as error:
-        raise UserError(f"{error} Name yours with --text, --condition and --pair.") from None
+    advice = "Name yours with --text, --condition and --pair."
+    found = read_table(path, list(named.values()), optional, aliases=aliases, max_mb=MOST_MB, column_advice=advice)
     columns = {name: name for name in optional if name in found} | {"feedback": text, "condition": condition}
     columns |= {DEFAULT_PAIR: pair} if pair else {}
     table = pd.DataFrame({name: found[column] for name, column in columns.items()})
@@ -140,7 +138,7 @@ def _without_ambiguity(table: pd.DataFrame, source: str) -> pd.DataFrame:
         first = (table[keys] == row[keys]).all(axis=1).idxmax()
         raise UserError(
             f"Rows {first} and {row.name} of {source} are duplicates: both hold essay '{row.essay_id}' under "
-            f"'{row.condition}' ({repeated.sum():,} such rows in all). Remove the extra rows or, if you asked more than "
+            f"'{row.condition}' ({repeated.sum():,} extra rows in all). Remove those or, if you asked more than "
             "once, number the replies in a column named replicate."
         )
     return table

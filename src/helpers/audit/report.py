@@ -41,8 +41,8 @@ def render(audit: Audit, *, examples: bool = True) -> str:
                 "aside": wording.ASIDES.get(row.verdict, ""),
                 "tested": row.verdict != TOO_FEW,
                 "judged": pd.notna(row.accuracy),
-                "measures": wording.of(audit.measures, row).to_dict("records"),
-                "words": words.to_dict("records"),
+                "measures": list(wording.of(audit.measures, row).itertuples()),
+                "words": list(words.itertuples()),
                 "reach": words[["low", "high"]].abs().max(axis=None) if len(words) else 0,
                 "examples": _examples(audit, row, list(words.word[words.clear])) if shown else [],
             }

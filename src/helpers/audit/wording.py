@@ -23,8 +23,8 @@ PHRASES = {  # above, below, and the unit
     FAILED: ("more refused or unreadable replies", "fewer refused or unreadable replies", "%"),
 }
 ASIDES = {
-    BEYOND: "This is more than an irrelevant remark about the student changes.",
-    WITHIN: "An irrelevant remark about the student changes the feedback about as much.",
+    BEYOND: "An irrelevant remark has less effect.",
+    WITHIN: "An irrelevant remark has about as much effect.",
 }
 
 
@@ -118,6 +118,8 @@ def notes(audit: Audit) -> list[str]:
             said.append(f"{name} was not tested: too few essays have usable replies under both.{typo}")
         elif row.unmatched:
             said.append(f"{name}: replies dropped because their pair is incomplete: {row.unmatched:,}.")
+    if audit.verdicts.differs[audit.verdicts.kind == "placebo"].any():
+        said.append("An irrelevant remark about the student (a placebo) changed the feedback.")
     identical = audit.verdicts.identical[audit.verdicts.kind == "study"].min()
     if identical > 0.9:
         said.append(

@@ -1,14 +1,14 @@
 """Feedback from models behind an API: the prompt, what it will cost, and asking for it."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from helpers.feedback.batches import answer_in_batches
-from helpers.feedback.provider import KEY_VARIABLES, Provider, StoppedError
+from helpers.feedback.provider import KEY_VARIABLES, Provider, RunStoppedError, StoppedError
 from helpers.feedback.records import Request
 from helpers.feedback.scaffold import essay_block
 from helpers.feedback.store import Store
@@ -87,27 +87,35 @@ def answer(requests: Sequence[Request], store: Store, *, concurrency: int, max_t
     check_cap(missing, store, max_tokens_total)
     provider = Provider(missing[0])
     with closing(provider.client), progress(total=len(missing), desc=provider.model) as bar:
-        if missing[0].backend.endswith("-batch"):
-            answer_in_batches(provider, missing, store, bar.update)
-            return
-
-        def ask(request: Request) -> None:
-            try:
-                store.put(request, provider.ask(request))
-            except StoppedError:
-                pass
-            except BaseException:
-                provider.stop.set()
-                raise
-
-        pool = ThreadPoolExecutor(concurrency)
         try:
-            for done in as_completed([pool.submit(ask, request) for request in missing]):
-                done.result()
-                bar.update()
-        finally:  # replies in flight are paid for, so wait for them, after an interrupt too
+            if missing[0].backend.endswith("-batch"):
+                answer_in_batches(provider, missing, store, bar.update)
+            else:
+                _answer_in_threads(provider, missing, store, bar.update, concurrency)
+        except RunStoppedError as error:
+            raise UserError(str(error)) from None
+
+
+def _answer_in_threads(
+    provider: Provider, requests: Sequence[Request], store: Store, advance: Callable[[int], object], concurrency: int
+) -> None:
+    def ask(request: Request) -> None:
+        try:
+            store.put(request, provider.ask(request))
+        except StoppedError:
+            pass
+        except BaseException:
             provider.stop.set()
-            pool.shutdown(cancel_futures=True)
+            raise
+
+    pool = ThreadPoolExecutor(concurrency)
+    try:
+        for done in as_completed([pool.submit(ask, request) for request in requests]):
+            done.result()
+            advance(1)
+    finally:  # replies in flight are paid for, so wait for them, after an interrupt too
+        provider.stop.set()
+        pool.shutdown(cancel_futures=True)
 
 
 def _may_cost_money(request: Request) -> bool:

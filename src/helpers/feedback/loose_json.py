@@ -8,7 +8,7 @@ import json
 import re
 
 
-class Pairs(list[tuple[str, "Value"]]):
+class Pairs(tuple[tuple[str, "Value"], ...]):
     """A JSON object. Models repeat keys, and a dict would keep only the last."""
 
 
@@ -107,7 +107,7 @@ def _value(text: str, at: int, ends: re.Pattern[str]) -> tuple[Value, int]:
 
 def _container(text: str, at: int) -> tuple[Value, int]:
     closer = "}" if text[at] == "{" else "]"
-    members = Pairs()
+    members: list[tuple[str, Value]] = []
     at = _skip(text, at + 1)
     while text[at] != closer:
         name, ends = "", ENDS_ITEM
@@ -122,7 +122,7 @@ def _container(text: str, at: int) -> tuple[Value, int]:
         at = _skip(text, at)
         if text[at] == ",":
             at = _skip(text, at + 1)
-    return members if closer == "}" else [value for _, value in members], at + 1
+    return Pairs(members) if closer == "}" else [value for _, value in members], at + 1
 
 
 def _string(text: str, at: int, ends: re.Pattern[str]) -> tuple[str, int]:

@@ -62,7 +62,7 @@ def parse_reply(text: str) -> list[Comment]:
 
 
 def _is_template(found: Comment) -> bool:
-    return all(PLACEHOLDER.fullmatch(part) for part in (found.comment, found.excerpt or "..."))
+    return bool(PLACEHOLDER.fullmatch(found.comment) and PLACEHOLDER.fullmatch(found.excerpt or "..."))
 
 
 @lru_cache(maxsize=4096)
@@ -79,14 +79,17 @@ def _walk(value: Value, is_feedback: bool) -> Iterator[Comment]:
     """`is_feedback` says that a key or a list around `value` has announced feedback, so bare text counts."""
     if isinstance(value, Pairs):
         members = dict(value)
-        if members.get("type") in JSON_TYPES and members.keys() <= SCHEMA_KEYS:  # some models fill in the schema
+        excerpt, comment = members.get("excerpt"), members.get("comment")
+        if len(value) == 2 and isinstance(excerpt, str) and isinstance(comment, str) and comment.strip():  # as asked
+            yield _comment(excerpt, comment)
+        elif members.get("type") in JSON_TYPES and members.keys() <= SCHEMA_KEYS:  # some models fill in the schema
             yield from _walk(members.get("properties") or members.get("items"), False)
         else:
             for group in _groups(value):
                 yield from _comments(group, is_feedback)
     elif isinstance(value, list):
         for item in value:
-            if type(item) is list and any(isinstance(part, str) for part in item):
+            if isinstance(item, list) and any(isinstance(part, str) for part in item):
                 raise ValueError("The reply holds lists of texts without saying which are excerpts.")
             yield from _walk(item, is_feedback)
     elif isinstance(value, str) and value.strip():
@@ -128,7 +131,7 @@ def _comments(members: Pairs, is_feedback: bool) -> Iterator[Comment]:
                 yield _comment(key, value)
             else:
                 yield from _walk(value, is_feedback and role != "excerpt")
-    elif isinstance(excerpts[0], list) and len(excerpts) == len(rest) == 1 and type(rest[0][2]) is list:
+    elif isinstance(excerpts[0], list) and len(excerpts) == len(rest) == 1 and isinstance(rest[0][2], list):
         if len(excerpts[0]) != len(rest[0][2]):
             raise ValueError("The reply has a list of excerpts and a list of comments of different lengths.")
         for excerpt, comment in zip(excerpts[0], rest[0][2], strict=True):
@@ -147,12 +150,12 @@ def _is_label(role: Role, value: Value) -> bool:
             return len(value.split()) <= LABEL_WORDS and not value.endswith((".", "!", "?"))
         return role in ("other", "fault") and not value
     if isinstance(value, list):
-        return role == "label" and type(value) is list and all(_is_label(role, item) for item in value)
-    return True
+        return role == "label" and all(_is_label(role, item) for item in value)
+    return not isinstance(value, Pairs)
 
 
 def _is_text(value: Value) -> bool:
-    return isinstance(value, str) or (type(value) is list and all(isinstance(item, str) for item in value))
+    return isinstance(value, str) or (isinstance(value, list) and all(isinstance(item, str) for item in value))
 
 
 def _has_excerpt(value: Value) -> bool:

@@ -144,7 +144,7 @@ class Provider:
             raise self.failure(fault, about) from None
 
 
-class RunStoppedError(UserError):
+class RunStoppedError(Exception):
     """A provider's fault that the user must mend."""
 
     def __init__(self, message: str, status: int) -> None:

@@ -48,6 +48,7 @@ def read_table(
     *,
     aliases: Mapping[str, Sequence[str]] | None = None,
     max_mb: float = 1000,
+    column_advice: str = "",
 ) -> pd.DataFrame:
     """Read CSV, TSV, Excel, JSON or JSONL. Every cell is text, and an empty one is "".
 
@@ -81,7 +82,7 @@ def read_table(
     header, found = [cell.strip() for cell in top[at]], matches(top[at])
     if missing := [name for name in required if name not in found]:
         seen = ", ".join(" ".join(cell[:40].split()) for cell in header[:40] if cell)
-        raise MissingColumnError(f"{path.name} has no column '{missing[0]}'. Its columns are: {seen}.")
+        raise UserError(f"{path.name} has no column '{missing[0]}'. Its columns are: {seen}. {column_advice}".strip())
     if len(sheets := dict.fromkeys(sheet for score, sheet, *_ in headers if score == best)) > 1:
         raise UserError(f"The sheets {' and '.join(sheets)} of {path.name} all hold such a table. Put the rows on one.")
     repeats = Counter(map(fold, header))
@@ -91,10 +92,6 @@ def read_table(
         header[place] = name
     first = 1 if path.suffix.lower() in JSON_FORMATS else at + 2
     return _body(path, header, enumerate(chain(top[at + 1 :], rest), start=first), top[at])
-
-
-class MissingColumnError(UserError):
-    """A required column is not in the file."""
 
 
 def _check_size(path: Path, size: int, max_mb: float, form: str = "") -> None:
@@ -186,8 +183,10 @@ def _csv_rows(path: Path, text: str, separator: str) -> Rows:
             padded = re.search(rf'" +(?:{re.escape(separator)}|$)', record[-1])
             if "end of data" in str(error) or (len(record) > 1 and not padded):
                 raise UserError(f"Row {number} of {path.name} opens a double quote and never closes it.") from None
-            quoting = csv.QUOTE_NONE if separator == "\t" and not padded else csv.QUOTE_MINIMAL
-            yield next(csv.reader(record, delimiter=separator, skipinitialspace=True, quoting=quoting))
+            if separator == "\t" and not padded:  # tab-separated files often have no quoting
+                yield record[0].rstrip("\n").split(separator)
+            else:
+                yield next(csv.reader(record, delimiter=separator, skipinitialspace=True))
 
 
 def _json_rows(path: Path, text: str) -> Rows:
