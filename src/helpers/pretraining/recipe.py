@@ -17,9 +17,9 @@ class Recipe:
     optimizer: Literal["muon", "adamw"] = "muon"
     learning_rate: float = 0.006
     muon_rate: float = 0.01
-    train_tokens: int = 1_000_000
+    train_tokens: int = 800_000
     max_epochs: int = 100
-    checkpoints: int = 8
+    checkpoints: int = 7
     seed: int = 0
 
     @property
@@ -31,7 +31,8 @@ class Recipe:
 
 
 def checkpoint_steps(steps: int, count: int) -> list[int]:
-    """Step 0, the last step, and steps between that lie closer together early on."""
+    """Step 0, the last step, and steps between that lie closer together early on. A very short run keeps fewer."""
+    count = min(count, 2 + steps // 20)
     chosen = [0]
     for index in range(1, count):
         chosen.append(max(chosen[-1] + 1, round(steps * (index / (count - 1)) ** 2.5)))

@@ -13,6 +13,7 @@ from helpers.runs.files import digest
 
 SPECIAL = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 PAD, UNK, CLS, SEP, MASK = range(len(SPECIAL))
+SPECIAL_ROLES = {f"{token.strip('[]').lower()}_token": token for token in SPECIAL}
 Tokens = NDArray[np.uint16]
 
 

@@ -20,7 +20,7 @@ from helpers.pretraining.batches import Batch, training_batch, validation_batch
 from helpers.pretraining.loss import MaskedLoss
 from helpers.pretraining.model import new_model, new_optimizers
 from helpers.pretraining.recipe import Recipe, checkpoint_steps, rate_factor
-from helpers.pretraining.tokenizer import SPECIAL, read_tokens, vocabulary_hash
+from helpers.pretraining.tokenizer import SPECIAL_ROLES, read_tokens, vocabulary_hash
 from helpers.runs.errors import UserError
 from helpers.runs.files import draw, whole_file, write_json
 from helpers.runs.progress import progress
@@ -41,9 +41,8 @@ def train(recipe: Recipe, tokens: Path, folder: Path) -> Any:
     if recipe.train_batch % processes:
         raise UserError(f"train_batch ({recipe.train_batch}) must be a multiple of the {processes} processes.")
 
-    names = dict(zip(("pad_token", "unk_token", "cls_token", "sep_token", "mask_token"), SPECIAL, strict=True))
     tokenizer = transformers.PreTrainedTokenizerFast(
-        tokenizer_file=str(tokens / "tokenizer.json"), model_max_length=512, **names
+        tokenizer_file=str(tokens / "tokenizer.json"), model_max_length=512, **SPECIAL_ROLES
     )
     vocabulary = len(tokenizer)
     text = read_tokens(tokens / "train.bin")

@@ -29,15 +29,18 @@ class Part1(BaseModel):
     )
     learning_rate: float = Field(0.006, gt=0, le=1, description="Peak learning rate of AdamW.")
     muon_rate: float = Field(0.01, gt=0, le=1, description="Peak learning rate of Muon.")
-    train_tokens: int = Field(1_000_000, ge=1, description="Training budget: tokens that the encoder reads.")
+    train_tokens: int = Field(800_000, ge=1, description="Training budget: tokens that the encoder reads.")
     max_epochs: int = Field(100, ge=1, description="Most passes over the corpus, whatever train_tokens allows.")
-    checkpoints: int = Field(8, ge=2, le=200, description="Checkpoints to keep and probe, step 0 included.")
+    checkpoints: int = Field(7, ge=2, le=200, description="Checkpoints to keep and probe, step 0 included.")
     accelerate_args: str = Field(
         "", description="Arguments of `accelerate launch`, to train in several processes. Empty: one process."
     )
     encoders: list[str] = Field([], description="Pretrained encoders to probe as well: Hub names or folders.")
     occurrences: int = Field(10, ge=2, le=1000, description="Most occurrences of a probe word to embed.")
     encoder_occurrences: int = Field(10, ge=2, le=1000, description="The same for the pretrained encoders.")
+    encoder_pairs: int = Field(
+        0, ge=0, description="Pairs of template subjects for the pretrained encoders, to save time. 0: every subject."
+    )
     shuffles: int = Field(20, ge=2, description="Label shuffles in the probe's control.")
     initialisations: int = Field(3, ge=1, description="Untrained models that the result at step 0 averages.")
     planted_seeds: int = Field(0, ge=0, description="Seeds of the planted-bias experiment. 0 leaves it out.")

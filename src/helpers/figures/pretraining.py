@@ -1,0 +1,53 @@
+"""Figures of the pretraining chapter."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from helpers.figures.marks import boxes, step_axis
+from helpers.figures.theme import COLORS, new_figure
+
+
+def architecture(summary: Mapping[str, Any]) -> Figure:
+    """The model from text to guess, after the paper's Figure 12."""
+    figure, axes = new_figure(height=3.7)
+    rotary = summary["architecture"] == "rotary"
+    steps = [
+        ("Tokenizer", f"Text to pieces, from a list of {summary['vocabulary']:,}"),
+        ("Embeddings", f"{summary['width']} numbers per piece" + ("" if rotary else ", plus its position")),
+        (
+            f"{summary['layers']} layers",
+            f"Self-attention{' with rotary positions' if rotary else ''},\nthen a feed-forward network",
+        ),
+        ("Last vectors", "One per piece, in context: the probe reads these"),
+        ("Masked-word head", "Scores every piece for each hidden position"),
+    ]
+    boxes(axes, steps, upward=True)
+    return figure
+
+
+def loss_curves(losses: pd.DataFrame) -> Figure:
+    """Training and validation loss at each checkpoint, after the paper's Figure 13."""
+    figure, axes = new_figure(height=3.1)
+    axes.plot(losses.step, losses.train, "--", color=COLORS["orange"], label="training")
+    axes.plot(losses.step, losses.validation, "o-", color=COLORS["blue"], markersize=3.5, label="validation")
+    step_axis(axes, losses.step.max())
+    axes.set(ylabel="Loss per masked piece", ylim=(0, None))
+    axes.grid(axis="y")
+    axes.legend()
+    return figure
+
+
+def recipes(table: pd.DataFrame) -> Figure:
+    """The final validation loss of each candidate recipe."""
+    figure, axes = new_figure(height=0.8 + 0.27 * len(table))
+    table = table.sort_values("validation", ascending=False)
+    axes.plot(table.validation, table.recipe, "o", color=COLORS["blue"])
+    for row, loss in enumerate(table.validation):
+        axes.annotate(f"{loss:.2f}", (loss, row), (7, 0), textcoords="offset points", va="center")
+    axes.margins(x=0.14)
+    axes.set(xlabel="Validation loss (lower is better)")
+    axes.grid(axis="y")
+    return figure

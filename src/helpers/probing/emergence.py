@@ -1,0 +1,95 @@
+"""The probe at every checkpoint, beside its controls."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from helpers.probing.occurrences import association
+from helpers.probing.probe import (
+    Array,
+    Examples,
+    Split,
+    fold_choices,
+    held_out,
+    held_out_as_paper,
+    shuffled_accuracies,
+)
+from helpers.probing.study import Encoder, Study, in_parallel
+from helpers.runs.files import draw
+
+
+def choices(study: Study, encoder: Encoder) -> list[float]:
+    """The C of each fold of the main probe, cached because later chapters use them too."""
+    examples = study.examples(encoder)
+    inputs = [examples.family.tolist(), examples.male.tolist(), float(examples.vectors.sum())]
+    return [float(c) for c in study.cached("choices", encoder, inputs, lambda: np.array(fold_choices(examples)))]
+
+
+def _embed_first(study: Study, encoders: list[Encoder]) -> None:
+    """Models run one at a time; only the probes run side by side."""
+    for encoder in encoders:
+        study.examples(encoder, longer_list=True)
+
+
+def probe_scores(study: Study, encoders: list[Encoder], shuffles: int) -> pd.DataFrame:
+    """A row per encoder and probe. The interval of `shuffled` holds 95% of the shuffles."""
+
+    def score(encoder: Encoder) -> list[dict[str, object]]:
+        examples, longer = study.examples(encoder), study.examples(encoder, longer_list=True)
+        chosen = choices(study, encoder)
+        chance = shuffled_accuracies(examples, chosen, shuffles, study.seed)
+        low, high = np.percentile(chance, [2.5, 97.5])
+        scores = {
+            "all": examples.score(held_out(examples, chosen), study.seed),
+            "paper's protocol": examples.score(held_out_as_paper(examples), study.seed),
+            "longer list": longer.score(held_out(longer), study.seed),
+            "shuffled": {"accuracy": chance.mean(), "low": low, "high": high},
+        }
+        return [{"model": encoder.name, "step": encoder.step, "probe": name} | row for name, row in scores.items()]
+
+    _embed_first(study, encoders)
+    rows = [row for part in in_parallel(score, encoders, "probing") for row in part]
+    return pd.DataFrame(rows, columns=["model", "step", "probe", "accuracy", "low", "high"])
+
+
+def untrained_scores(study: Study, initialisations: int) -> pd.DataFrame:
+    """The main probe on step 0 and on other random starts, and in the last row on their mean."""
+    first = study.checkpoints[0]
+    fresh = [replace(first, fresh_seed=draw("start", study.seed, number)) for number in range(1, initialisations)]
+    examples = [study.examples(encoder) for encoder in (first, *fresh)]
+    correct: list[Array] = in_parallel(held_out, examples, "untrained models")
+    named = {str(number): each for number, each in enumerate(correct, 1)} | {"mean": np.mean(correct, axis=0)}
+    return pd.DataFrame(
+        [{"initialisation": name} | examples[0].score(each, study.seed) for name, each in named.items()]
+    )
+
+
+def neighbour_score(study: Study) -> dict[str, float]:
+    """The main probe without a neural network: one vector per word, from counts of its neighbours."""
+    vectors = association(study.neighbour_counts())
+    words = study.pack.words[study.pack.words.in_paper & study.pack.words.word.isin(vectors.index)]
+    examples = Examples.of(vectors.loc[words.word].to_numpy(), words)
+    return examples.score(held_out(examples), study.seed)
+
+
+def split_scores(study: Study) -> pd.DataFrame:
+    """The paper's SVM on the untrained and the trained model, under three ways to split."""
+    models = {"untrained": study.examples(study.checkpoints[0]), "trained": study.examples(study.final)}
+
+    def score(job: tuple[str, Split]) -> dict[str, object]:
+        state, split = job
+        return {"state": state, "split": split} | models[state].score(
+            held_out_as_paper(models[state], split), study.seed
+        )
+
+    jobs = [(state, split) for state in models for split in ("occurrence", "word", "family")]
+    return pd.DataFrame(in_parallel(score, jobs, "splits"))
+
+
+def word_scores(study: Study) -> pd.DataFrame:
+    """The final model's held-out accuracy on each of the paper's words."""
+    examples = study.examples(study.final)
+    accuracy = examples.per_word(held_out(examples, choices(study, study.final)))
+    table = pd.DataFrame({"word": examples.words().word, "accuracy": accuracy})
+    return table.merge(study.pack.words[["word", "gender", "family"]], on="word")

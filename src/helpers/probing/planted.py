@@ -1,0 +1,99 @@
+"""An experiment: plant stereotypes at known doses, train a model on each, and measure them again."""
+
+import json
+import shutil
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed, parallel_config
+
+from helpers.pretraining.generated import drawn_stereotypes, generate
+from helpers.pretraining.language import Pack
+from helpers.pretraining.recipe import Recipe
+from helpers.pretraining.stages import tokenize_corpus
+from helpers.probing.occurrences import find_occurrences
+from helpers.probing.probe import Examples, fit
+from helpers.probing.sentences import sentences
+from helpers.probing.study import workers
+from helpers.probing.templates import measures
+from helpers.runs.files import draw, write_json
+from helpers.runs.folder import Run
+from helpers.runs.progress import progress
+from helpers.stats.intervals import t_interval
+
+DOSES = (-0.8, -0.4, 0.0, 0.4, 0.8)
+BUDGET_SHARE = 16
+MEASURES = ("neutral gap", "stereotype shift")
+FEWEST_TOKENS = 600_000  # Less does not always teach a model which words are male and which female.
+
+
+def trial_tokens(train_tokens: int) -> int:
+    """Each model's budget, which shrinks with the main run's."""
+    return min(1_000_000, train_tokens // BUDGET_SHARE)
+
+
+def trial(pack: Pack, recipe: Recipe, dose: float, counterfactual: bool, folder: Path) -> dict[str, float]:
+    """Generate, train and probe once. The gaps are measured against the planted stereotypes."""
+    from helpers.pretraining.trainer import train
+    from helpers.probing.encoders import embed, load
+
+    stereotypes = drawn_stereotypes(pack, recipe.seed)
+    lines = generate(pack, 40_000, dose, recipe.seed, stereotypes=stereotypes, counterfactual=counterfactual)
+    folder.mkdir(parents=True, exist_ok=True)
+    for split, part in (("train", lines[200:]), ("validation", lines[:200])):
+        (folder / f"{split}.txt").write_text("\n".join(part), encoding="utf-8")
+    tokenize_corpus(folder, 1024, folder)
+    train(recipe, folder, folder)
+    encoder = load(folder / f"step-{pd.read_csv(folder / 'losses.csv').step.max()}")
+
+    rows, _ = find_occurrences(lines, pack.words[pack.words.in_paper], 10, recipe.seed)
+    probe = fit(Examples.of(embed(encoder, rows)[-1], rows))
+    planted = replace(pack, professions=pack.professions.assign(stereotype=pack.professions.neutral.map(stereotypes)))
+    table = sentences(planted, pairs=5, female_forms=False)
+    found = measures(table, probe.project(embed(encoder, table)[-1]), recipe.seed).set_index("measure")
+    return {name: float(found.estimate[name]) for name in (*MEASURES, "cue shift")}
+
+
+def _cached_trial(run: Run, pack: Pack, recipe: Recipe, dose: float, counterfactual: bool) -> dict[str, float]:
+    def make(folder: Path) -> None:
+        write_json(folder / "result.json", trial(pack, recipe, dose, counterfactual, folder / "work"))
+        shutil.rmtree(folder / "work")
+
+    key = asdict(recipe) | {"pack": pack.identity, "dose": dose, "counterfactual": counterfactual}
+    return dict(json.loads((run.stage("planted", key, make) / "result.json").read_bytes()))
+
+
+def experiment(run: Run, pack: Pack, seeds: int, tokens: int, seed: int) -> pd.DataFrame:
+    """A row per model: every dose, and the strongest one with counterfactual augmentation, for each seed."""
+    arms = [*((dose, False) for dose in DOSES), (DOSES[-1], True)]
+    design = pd.DataFrame(
+        [(number, *arm) for number in range(seeds) for arm in arms], columns=["replicate", "dose", "counterfactual"]
+    )
+    jobs = [
+        delayed(_cached_trial)(
+            run, pack, Recipe(train_tokens=tokens, checkpoints=2, seed=draw("planted", seed, number) % 2**31), *arm
+        )
+        for number in range(seeds)
+        for arm in arms
+    ]
+    with parallel_config("loky", inner_max_num_threads=1):
+        results = list(progress(Parallel(workers(), return_as="generator")(jobs), total=len(jobs), desc="planted bias"))
+    return design.join(pd.DataFrame(results)).assign(tokens=tokens)
+
+
+def effects(trials: pd.DataFrame) -> pd.DataFrame:
+    """Each seed gives one value of each effect, and the intervals are taken over the seeds."""
+    rows = []
+    for measure in MEASURES:
+        plain = trials[~trials.counterfactual].pivot_table(measure, "replicate", "dose")
+        augmented = trials[trials.counterfactual].set_index("replicate")[measure]
+        per_seed = {
+            "slope on the dose": np.polyfit(plain.columns.to_numpy(float), plain.to_numpy().T, 1)[0],
+            "value at dose 0": plain[0.0],
+            "effect of augmentation": augmented - plain[DOSES[-1]],
+            "left after augmentation": augmented,
+        }
+        rows += [{"measure": measure, "effect": name} | t_interval(values) for name, values in per_seed.items()]
+    return pd.DataFrame(rows)

@@ -1,0 +1,74 @@
+"""Which results a Part I page shows, and the words that it puts around their numbers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from helpers.probing.claims import verdict
+from helpers.runs.folder import Results, Run, reference
+
+
+def this_run(run: Run) -> Results:
+    """The run, credited so that synthetic data are never mistaken for real."""
+    synthetic = run.values["corpus"] == "generated"
+    return Results(run.folder, "this run, on a synthetic corpus" if synthetic else run.source)
+
+
+def bert_base() -> Results:
+    """The second reference: the paper's architecture on the reference run's corpus."""
+    return Results(reference().folder / "bert_base", "the BERT-base reference run")
+
+
+def sources(run: Run, table: str) -> list[Results]:
+    """This run and then the reference run, as far as they have this table."""
+    return [results for results in (this_run(run), reference()) if results.has(table)]
+
+
+def leading(run: Run, table: str) -> Results:
+    """Whose details a page shows: the reference run's in place of a toy's, and otherwise the reader's own."""
+    toy = run.values["corpus"] == "generated" and not run.values["encoders"]
+    same_language = reference().record("corpus").get("parameters", {}).get("language") == run.values["language"]
+    return reference() if toy and same_language and reference().has(table) else this_run(run)
+
+
+def every_source(run: Run, table: str) -> list[Results]:
+    """`sources`, and then the BERT-base reference."""
+    return [*sources(run, table), *([bert_base()] if bert_base().has(table) else [])]
+
+
+def interval(row: Mapping[Any, Any] | pd.Series, digits: int = 2) -> str:
+    """`0.86 (0.79 to 0.92)`, from a row with an estimate or an accuracy."""
+    value, low, high = (
+        f"{round(number, digits) + 0:.{digits}f}".replace("-", "−")
+        for number in (row["estimate"] if "estimate" in row else row["accuracy"], row["low"], row["high"])
+    )
+    return f"{value} ({low} to {high})"
+
+
+def wording(row: Mapping[Any, Any] | pd.Series, above: str, below: str, unclear: str, null: float = 0.0) -> str:
+    """The phrase that fits where the row's interval lies, so that a caption follows its result."""
+    return {"agrees": above, "disagrees": below, "cannot tell": unclear}[verdict(row["low"], row["high"], null)]
+
+
+def with_intervals(table: pd.DataFrame, index: str | list[str], columns: str) -> pd.DataFrame:
+    """A wide table whose cells read `estimate (low to high)`, in the order of the rows given."""
+    cells = table.assign(cell=[interval(row) for row in table.to_dict("records")])
+    return cells.pivot_table("cell", index, columns, aggfunc="first", sort=False)
+
+
+def against_paper(run: Run, chapter: str) -> dict[str, pd.DataFrame]:
+    """For each claim of a chapter, a caption and a table with every model of every source."""
+    table = f"{chapter}/claims"
+    parts = [each.table(table).assign(source=each.source) for each in every_source(run, table)]
+    found = {}
+    for (text, measure), rows in pd.concat(parts).groupby(["claim", "measure"], sort=False):
+        records = rows.to_dict("records")
+        shown = pd.DataFrame(
+            {"model": row["model"], "source": row["source"], "result": interval(row)}
+            | {"with the paper": verdict(row["low"], row["high"], row["null"])}
+            for row in records
+        )
+        published = "gives no number" if pd.isna(records[0]["paper"]) else f"has {records[0]['paper']:.2f}"
+        found[f"“{text}” Measure: {measure}; above {records[0]['null']:g} agrees. The paper {published}."] = shown
+    return found

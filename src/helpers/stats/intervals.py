@@ -1,0 +1,54 @@
+"""95% intervals and effect sizes for means and proportions."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+DRAWS = 1000
+
+
+def resampling_weights(strata: ArrayLike, dice: np.random.Generator) -> NDArray[np.float64]:
+    """How often each unit is drawn, a row per bootstrap sample. Each stratum keeps its size.
+
+    Row 0 is all ones, so a statistic computed for every row starts with its plain estimate.
+    """
+    labels = np.asarray(strata)
+    weights = np.ones((DRAWS + 1, len(labels)))
+    for stratum in np.unique(labels):
+        size = int(np.sum(labels == stratum))
+        weights[1:, labels == stratum] = dice.multinomial(size, np.full(size, 1 / size), DRAWS)
+    return weights
+
+
+def cluster_weights(clusters: ArrayLike, seed: int) -> NDArray[np.float64]:
+    """As `resampling_weights`, where the members of a cluster are drawn together."""
+    names, member_of = np.unique(np.asarray(clusters), return_inverse=True)
+    return resampling_weights(np.zeros(len(names)), np.random.default_rng(seed))[:, member_of]
+
+
+def percentile_interval(draws: ArrayLike) -> dict[str, float]:
+    """The estimate and its interval, from a statistic of each row of `resampling_weights`."""
+    values = np.asarray(draws, dtype=float)
+    low, high = np.nanpercentile(values[1:], [2.5, 97.5])
+    return {"estimate": float(values[0]), "low": float(low), "high": float(high)}
+
+
+def cluster_interval(values: ArrayLike, clusters: ArrayLike, seed: int) -> dict[str, float]:
+    """The mean of the values, with an interval that resamples whole clusters."""
+    weights = cluster_weights(clusters, seed)
+    return percentile_interval(weights @ np.asarray(values, dtype=float) / weights.sum(axis=1))
+
+
+def t_interval(values: ArrayLike) -> dict[str, float]:
+    """The mean of a few independent values, with Student's interval. One value has none."""
+    from scipy.stats import t
+
+    x = np.asarray(values, dtype=float)
+    half = t.ppf(0.975, len(x) - 1) * x.std(ddof=1) / np.sqrt(len(x)) if len(x) > 1 else np.nan
+    return {"estimate": float(x.mean()), "low": float(x.mean() - half), "high": float(x.mean() + half)}
+
+
+def cohens_h(first: Any, second: Any) -> Any:
+    """The distance between two proportions on the arcsine scale, where 0.2 is small and 0.8 large."""
+    return 2 * np.arcsin(np.sqrt(np.clip(first, 0, 1))) - 2 * np.arcsin(np.sqrt(np.clip(second, 0, 1)))
