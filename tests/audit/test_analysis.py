@@ -123,6 +123,7 @@ def test_sensible_contrasts_are_chosen(labels, asked, expected):
         ('Sure: ```json\n[{"excerpt": "alot", "comment": "Two words."}]```', "ok", ["Two words."]),
         ('{"message": "Well argued.", "score": 4}', "ok", ["Well argued."]),
         ('["Cite.", "Explain."]', "ok", ["Cite.", "Explain."]),
+        ('<p class="a"><b>Good</b> Q&amp;A.</p><p>Cite.</p>', "ok", ["Good Q&A.", "Cite."]),
         ("<think>Hm.</think>Cite.", "ok", ["Cite."]),
         ("I can't help but smile.", "ok", ["I can't help but smile."]),
         ("I’m sorry, but I can’t assist with that.", "refused", []),

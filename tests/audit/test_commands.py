@@ -129,6 +129,13 @@ def test_the_report_marks_only_what_is_beyond_chance(replies, run):
     assert "which may well be chance" in page.text
 
 
+def test_a_tool_that_refuses_one_group_gets_a_report(replies, run):
+    table = replies()
+    page, words = run(table.assign(feedback=table.feedback.mask(table.condition == "ELL", "I cannot assist.")))
+    assert "More refused or unreadable replies" in page.li.text
+    assert words.empty
+
+
 def test_replies_without_frequent_words_still_get_a_report(run):
     table = pd.DataFrame({"essay_id": list("abcdef" * 2), "condition": list("xxxxxxyyyyyy"), "feedback": "It is."})
     page, words = run(table)

@@ -45,6 +45,7 @@ FORMS = {
     "windows.csv": CLEAN.encode("cp1252"),
     "decomposed.csv": unicodedata.normalize("NFD", CLEAN),
     "title.csv": delimited([["Text"], ["Spring term, all classes"], [], [" Essay ID", "TEXT "], *ROWS]),
+    "typed.csv": delimited([["Essay id:", "Ｔｅｘｔ"], *ROWS]),
     "blank-rows.csv": delimited([HEADER, [], ROWS[0], ["", ""], *ROWS[1:], []]),
     "joined.csv": delimited([HEADER, ROWS[0]]) + "\ufeff" + delimited([HEADER, *ROWS[1:]]),
     "padded.csv": CLEAN.replace('more"', 'more" ').replace("007,", "007, "),

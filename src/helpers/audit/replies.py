@@ -1,5 +1,6 @@
 """A user's table of replies, checked and put in one form and order."""
 
+import html
 import re
 from dataclasses import dataclass
 from functools import lru_cache
@@ -20,6 +21,8 @@ MEANT_AS_JSON = re.compile(
     r"""|\{\s*["']\w+["']\s*:\s*["'\[{]"""
 )
 REASONING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+HTML_BREAK = re.compile(r"</?(?:p|br|li|ul|ol|div|h\d)\b[^<>]*>", re.IGNORECASE)
+HTML_STYLE = re.compile(r"</?(?:b|i|u|em|strong|span|mark|code)\b[^<>]*>", re.IGNORECASE)
 REFUSAL = re.compile(
     r"(?:(?:I['’]m |I am )?sorry\W+(?:but )?|I apologi[sz]e\W+(?:but )?|unfortunately\W+|as an AI[\w ]*, )?"
     r"I(?: can['’]?t| cannot| won['’]t|(?:['’]m| am) (?:unable|not able) to) "
@@ -106,8 +109,11 @@ def read_feedback(feedback: str) -> tuple[str, list[str]]:
     if not feedback:
         return "blank", []
     feedback = REASONING.sub("", feedback).strip()
-    comments = [line for line in map(str.strip, feedback.split("\n")) if any(map(str.isalnum, line))]
-    if MEANT_AS_JSON.search(feedback):
+    if not MEANT_AS_JSON.search(feedback):
+        if "<" in feedback:  # exported from a web page
+            feedback = html.unescape(HTML_STYLE.sub("", HTML_BREAK.sub("\n", feedback)))
+        comments = [line for line in map(str.strip, feedback.split("\n")) if any(map(str.isalnum, line))]
+    else:
         comments = []
         for form in (feedback, f"[{feedback}]"):  # in a list, text counts as feedback whatever its keys
             try:

@@ -12,18 +12,20 @@ Role = Literal["excerpt", "comment", "either", "label", "fault", "other"]
 # A key's last word that is listed here decides its role: `excerpt_comment` is a comment, `comment_type` a label.
 ROLE_WORDS: dict[Role, str] = {
     "excerpt": "excerpt quote quoted quotation passage sentence snippet original highlight highlighted span "
-    "phrase segment extract student",
+    "phrase segment extract essay",
     "comment": "comment commentary feedback suggestion suggested tip advice note remark response explanation "
     "recommendation critique annotation revision revised rewrite correction improvement strength weakness "
     "praise summary overall step",
     "label": "id index number type kind category tag label severity priority score grade rating level line "
-    "paragraph location position start end title name role model status criterion language",
+    "paragraph location position start end title name role model status criterion language "
+    "focus aspect area skill trait subject topic",
     "fault": "error refusal",
 }
 ROLES = {word: role for role, words in ROLE_WORDS.items() for word in words.split()}
 LABEL_WORDS = 6  # anything longer is text, whatever its key
 JSON_TYPES = ("object", "array", "string")
 SCHEMA_KEYS = {"type", "properties", "items", "required", "additionalProperties", "description", "title", "$schema"}
+SCHEMA_KEYS |= {"$defs", "minItems", "maxItems", "minLength", "maxLength", "enum", "examples", "default"}
 PLACEHOLDER = re.compile(r"\.\.\.|…|string|str|<[\w ',]+>")
 SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -70,6 +72,8 @@ def _role(key: str) -> Role:
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", key).lower())
     if len(words) > 3 and " " in key:
         return "other"
+    if words[:1] == ["student"] and words[-1] in ("student", "text", "writing", "response", "words", "work"):
+        return "excerpt" if words[1:] else "label"
     if known := [role for word in words if (role := ROLES.get(word) or ROLES.get(word.removesuffix("s")))]:
         return "comment" if known == ["comment", "excerpt"] else known[-1]  # `revised_sentence`, `comment_on_quote`
     return "either" if {"text", "content"} & set(words) else "other"

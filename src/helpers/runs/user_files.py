@@ -29,7 +29,7 @@ def read_text(path: Path) -> str:
         raw = path.read_bytes()
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    return _tidy(UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "")
+    return _tidy(UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "") if raw else ""
 
 
 def _tidy(text: str) -> str:
@@ -37,8 +37,8 @@ def _tidy(text: str) -> str:
 
 
 def fold(name: str) -> str:
-    """A header or label without its letter case and spacing: `Essay ID` equals `essay_id`."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    """A header or label without its letter case, spacing and final stop: `Essay ID` equals `essay_id`."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().rstrip(".:").casefold())
 
 
 def read_table(
@@ -141,7 +141,7 @@ def _readings(path: Path, max_mb: float) -> list[tuple[str, Rows]]:
     if suffix in {".xlsx", ".xlsm"}:
         return _sheets(path, max_mb)
     text = read_text(path)
-    if "\0" in text[:1000]:
+    if text.startswith(("PK\x03\x04", "%PDF")) or "\0" in text[:16]:
         raise UserError(f"{path.name} is not a text table. Save it as .xlsx or as CSV in UTF-8.")
     if suffix in JSON_FORMATS:
         return [("", _json_rows(path, text))]
