@@ -9,7 +9,7 @@ from helpers.feedback.replies import as_read
 
 
 def recorded_tool(essays: int) -> Replies:
-    """The main model's replies to the first essays, one per condition, holding no word of any essay.
+    """The main model's replies to the first essays, one per condition, without their quotations.
 
     A vendor's tool does not share noise between conditions, so comparisons come from the second stream.
     """
