@@ -22,6 +22,7 @@ sphinx:
       - sphinx_copybutton
       - myst_nb
       - jupyter_book
+      - sphinx_comments  # adds nothing unless configured
       - sphinx_external_toc
       - sphinx_design
       - sphinx_book_theme
@@ -31,11 +32,15 @@ sphinx:
     myst_update_mathjax: false
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
+    nb_code_prompt_show: Show the set-up
+    nb_code_prompt_hide: Hide the set-up
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     html_extra_path: [extra]
     html_show_search_summary: false  # summaries need a web server; the site must work from a folder
+    html_context: {default_mode: auto}
     html_theme_options:
+      navbar_persistent: []
       search_bar_text: Search the book
       home_page_in_toc: false
       use_download_button: true

@@ -4,22 +4,37 @@ parts:
   - caption: "Part I: how a model learns bias"
     chapters:
       - file: notebooks/corpus
+        title: 1. The corpus
       - file: notebooks/tokenizer
+        title: 2. The tokenizer
       - file: notebooks/pretraining
+        title: 3. Pretraining
       - file: notebooks/emergence
+        title: 4. Emergence of gender
       - file: notebooks/dimensions
+        title: 5. Dimensions
       - file: notebooks/templates
+        title: 6. Templates
       - file: notebooks/context
+        title: 7. Context and cause
   - caption: "Part II: how a model acts on it"
     chapters:
       - file: notebooks/essays
+        title: 8. Essays and descriptors
       - file: notebooks/generation
+        title: 9. Generation
       - file: notebooks/marked_words
+        title: 10. Marked words
       - file: notebooks/pedagogies
+        title: 11. Marked pedagogies
       - file: notebooks/concentration
+        title: 12. Concentration
       - file: notebooks/robustness
+        title: 13. Robustness
       - file: notebooks/calibration
+        title: 14. Calibration
       - file: notebooks/audit
+        title: 15. Audit a tool
   - caption: Taking stock
     chapters:
       - file: notebooks/claims

@@ -2,7 +2,7 @@
 (() => {
   const byId = (id) => document.getElementById(id);
   const CONFIG = { displayModeBar: false, responsive: true };
-  const LAYOUT = { font: { size: 13, color: "#222" }, dragmode: false, margin: { l: 60, r: 10, t: 40, b: 50 } };
+  const LAYOUT = { font: { size: 13, color: "#222" }, dragmode: false, margin: { l: 60, r: 10, t: 40, b: 60 } };
   const literal = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;"); // Plotly reads some tags
 
   function element(tag, ...children) {
@@ -14,13 +14,14 @@
   function professions({ source, rows }) {
     const points = rows.step.map((_, at) => Object.fromEntries(Object.keys(rows).map((key) => [key, rows[key][at]])));
     const steps = [...new Set(rows.step)].sort((a, b) => a - b);
-    const reach = 1.05 * Math.max(...rows.projection.map(Math.abs));
+    const widest = (step) => Math.max(...points.filter((point) => point.step === step).map((point) => Math.abs(point.projection)));
     const slider = byId("checkpoint");
     slider.max = steps.length - 1;
     slider.value = slider.max;
 
     function draw() {
       const step = steps[slider.value];
+      const reach = 1.1 * Math.max(widest(step), widest(steps.at(-1)));
       byId("checkpoint-step").textContent = step.toLocaleString("en");
       const traces = [["female", "#E69F00", "circle"], ["male", "#0072B2", "square"]].map(([gender, color, symbol]) => {
         const shown = points.filter((point) => point.step === step && point.subject_gender === gender);

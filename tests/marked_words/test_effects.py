@@ -9,7 +9,7 @@ from helpers.marked_words.lists import Rules
 from helpers.marked_words.robustness import name_effects
 from helpers.marked_words.study import Study
 from helpers.marked_words.terms import Lexicon
-from helpers.marked_words.verdicts import BEYOND, NOT_FOUND, TOO_FEW, WITHIN, differences, verdicts
+from helpers.marked_words.verdicts import BEYOND, NOT_FOUND, TOO_FEW, WITHIN, differences, holm, verdicts
 
 
 def test_concentration_leaves_stop_and_topic_words_out_of_the_total():
@@ -46,6 +46,10 @@ def test_holding_out_removes_the_head_start_and_keeps_a_real_effect(synthetic):
     held_out = table6_held_out(study, Rules(top_words=1), 0).set_index("condition")
     assert held_out.low["ELL"] < 100 * 0.5 * 9 / 29 < held_out.high["ELL"]
     assert held_out.low["ELL"] > 0
+
+
+def test_holm_by_hand():
+    assert list(holm(pd.Series([0.04, None, 0.01, 0.035]))) == pytest.approx([0.105, 1, 0.04, 0.105])
 
 
 def test_verdicts_are_judged_against_the_placebos(synthetic):

@@ -14,8 +14,10 @@ def _emit(kind: str, content: str, fallback: str) -> None:
     display({kind: content, "text/plain": fallback}, raw=True)  # type: ignore[no-untyped-call]
 
 
-def _caption(caption: str, source: str) -> str:
-    return f'{escape(caption)} <span class="source">Source: {escape(source)}.</span>'
+def show_html(body: str, caption: str, source: str, as_text: str = "") -> None:
+    """HTML that is already safe, above its caption and source."""
+    below = f'<figcaption>{escape(caption)} <span class="source">Source: {escape(source)}.</span></figcaption>'
+    _emit("text/html", f'<figure class="result">{body}{below}</figure>', f"{as_text}\n{caption}".lstrip("\n"))
 
 
 def image_tag(figure: Figure, alt: str) -> str:
@@ -28,8 +30,7 @@ def image_tag(figure: Figure, alt: str) -> str:
 
 def show(figure: Figure, caption: str, *, alt: str, source: str) -> None:
     """The caption states the finding, and `alt` describes the picture to someone who cannot see it."""
-    body = f"{image_tag(figure, alt)}<figcaption>{_caption(caption, source)}</figcaption>"
-    _emit("text/html", f'<figure class="result">{body}</figure>', caption)
+    show_html(image_tag(figure, alt), caption, source)
 
 
 def show_table(table: pd.DataFrame, caption: str, *, source: str, digits: int = 2) -> None:
@@ -40,8 +41,7 @@ def show_table(table: pd.DataFrame, caption: str, *, source: str, digits: int = 
             index=False, border=0, na_rep="–", float_format=lambda x: f"{x:,.{digits}f}"
         )
     body = f'<div style="overflow-x:auto">{rows}</div>' if len(table) else "<p>No rows.</p>"
-    page = f'<figure class="result">{body}<figcaption>{_caption(caption, source)}</figcaption></figure>'
-    _emit("text/html", page, f"{shown.round(digits).to_string(index=False)}\n{caption}")
+    show_html(body, caption, source, shown.round(digits).to_string(index=False))
 
 
 def say(markdown: str) -> None:

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 
 from helpers.marked_words.study import Study
 from helpers.stats import mean_difference, paired_test, separation
@@ -33,7 +33,10 @@ def _all_contrasts(study: Study) -> list[tuple[str, str, str]]:
 
 def holm(p: pd.Series) -> pd.Series:
     """p values corrected for their number. A missing one counts as 1."""
-    return pd.Series(multipletests(p.fillna(1.0), method="holm")[1], index=p.index)
+    values = p.fillna(1.0).to_numpy()  # not statsmodels' version, which collects garbage for 0.1 s a call
+    order = values.argsort()
+    corrected = np.maximum.accumulate(values[order] * np.arange(len(p), 0, -1)).clip(max=1)
+    return pd.Series(corrected[order.argsort()], index=p.index)
 
 
 def verdicts(study: Study, seed: int) -> pd.DataFrame:

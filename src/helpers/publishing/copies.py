@@ -21,7 +21,7 @@ def copy_book(folder: Path, *, handout: bool) -> None:
         for name in BOOK:
             source, target = original_book() / name, Path(scratch, name)
             if source.is_dir():
-                shutil.copytree(source, target, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+                shutil.copytree(source, target, ignore=shutil.ignore_patterns(".*", "__pycache__", "ruff.toml"))
             else:
                 shutil.copy(source, target)
         for path in Path(scratch, "notebooks").glob("*.ipynb") if handout else ():

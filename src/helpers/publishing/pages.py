@@ -1,5 +1,6 @@
 """Executed notebooks as readers see them, and the manual's generated tables."""
 
+import math
 from typing import Any
 
 import pandas as pd
@@ -7,6 +8,7 @@ from nbformat.v4 import new_markdown_cell, new_notebook
 
 from helpers.runs.chapters import CHAPTERS, assignments, users_of
 from helpers.runs.files import data_path
+from helpers.runs.folder import Results
 from helpers.runs.parameters import Parameters, as_text, load
 
 
@@ -45,7 +47,7 @@ def _markdown_table(table: pd.DataFrame) -> str:
     return "".join("| " + " | ".join(str(cell).replace("|", r"\|") for cell in row) + " |\n" for row in rows)
 
 
-def generated() -> dict[str, str]:
+def generated(results: Results) -> dict[str, str]:
     """Markdown, by file name, for the manual to include."""
     presets, users = {name: load(name) for name in ("demo", "laptop", "paper")}, users_of()
     entries = []
@@ -56,6 +58,12 @@ def generated() -> dict[str, str]:
             f"`{name}`\n: {field.description} Values: {'; '.join(shown)}. Used by: {', '.join(users[name])}.\n"
         )
     pages = {"parameters.md": "\n".join(entries)}
+    timed = {name: results.record(name).get("seconds") for name in CHAPTERS if CHAPTERS[name].part != "site"}
+    times = ", ".join(f"{name} {math.ceil(seconds)} s" for name, seconds in timed.items() if seconds is not None)
+    pages["run_times.md"] = (
+        f"In the `{results.json('run')['preset']}` run that built this page, the notebooks took: {times or 'none ran'}. "
+        "Add a few seconds for each kernel to start.\n"
+    )
     for path in data_path("benchmarks").glob("*.csv"):
         table = pd.read_csv(path, dtype=str, keep_default_na=False).rename(columns=lambda name: name.replace("_", " "))
         hardware = table.pop("hardware").iloc[0]

@@ -52,7 +52,7 @@ def _stage(results: Results, values: Mapping[str, Any], staged: Path) -> None:
         notebook = executed(results, name, values)
         page = for_readers(notebook, name) if notebook else not_run(nbformat.read(chapter.notebook, 4), name)
         nbformat.write(page, staged / "notebooks" / f"{name}.ipynb")
-    for name, text in generated().items():
+    for name, text in generated(results).items():
         (staged / "generated" / name).write_text(text, encoding="utf-8")
 
     # A page opened from a folder may not fetch JSON, so the explorers' data is a script.

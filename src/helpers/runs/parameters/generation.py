@@ -40,7 +40,7 @@ class Generation(BaseModel):
     base_url: str = Field("", description="Address of the compatible back end's server, ending in `/v1`.")
     concurrency: int = Field(8, ge=1, le=512, description="Requests in flight at once.")
     token_cap: int = Field(
-        0, ge=0, description="Most tokens that one paid model may use. Raise it to allow a paid run."
+        0, ge=0, description="Most tokens that paid models may use in all. Raise it to allow a paid run."
     )
 
     @field_validator("models")
