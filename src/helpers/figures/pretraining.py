@@ -40,14 +40,12 @@ def loss_curves(losses: pd.DataFrame) -> Figure:
     return figure
 
 
-def recipes(table: pd.DataFrame) -> Figure:
-    """The final validation loss of each candidate recipe."""
-    figure, axes = new_figure(height=0.8 + 0.27 * len(table))
-    table = table.sort_values("validation", ascending=False)
-    axes.plot(table.validation, table.recipe, "o", color=COLORS["blue"])
-    for row, loss in enumerate(table.validation):
-        axes.annotate(f"{loss:.2f}", (loss, row), (7, 0), textcoords="offset points", va="center")
+def speed_ladder(speeds: pd.DataFrame) -> Figure:
+    """Training speed as the changes to the stock model are added one by one."""
+    figure, axes = new_figure(height=0.8 + 0.36 * len(speeds))
+    bars = axes.barh(speeds.variant, speeds["times the stock model"], color=COLORS["blue"])
+    axes.bar_label(bars, fmt="%.1f", padding=3)
+    axes.invert_yaxis()
     axes.margins(x=0.14)
-    axes.set(xlabel="Validation loss (lower is better)")
-    axes.grid(axis="y")
+    axes.set(xlabel="Tokens a second, relative")
     return figure

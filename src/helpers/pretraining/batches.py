@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from helpers.pretraining.recipe import Recipe
 from helpers.pretraining.tokenizer import CLS, MASK, SEP, SPECIAL, Tokens
 
+VALIDATION_TOKENS = 32_768
+
 
 class Batch(NamedTuple):
     """Row i hides the tokens `targets[i]`, which stood at `positions[i]`."""
@@ -58,9 +60,9 @@ def training_batch(tokens: Tokens, recipe: Recipe, vocabulary: int, step: int) -
     return mask_rows(_rows(tokens, starts, length), recipe.mask_rate, vocabulary, dice)
 
 
-def validation_batch(tokens: Tokens, sequence_length: int, vocabulary: int) -> Batch:
-    """Up to 32,768 tokens from all over the split. The masks (15%) are the same for every seed and recipe."""
+def validation_batch(tokens: Tokens, sequence_length: int, vocabulary: int, most: int = VALIDATION_TOKENS) -> Batch:
+    """Up to `most` tokens from all over the split. The masks (15%) are the same for every seed and recipe."""
     length = sequence_length - 2
-    rows = max(1, min(len(tokens) // length, 32_768 // sequence_length))
+    rows = max(1, min(len(tokens) // length, most // sequence_length))
     starts = [row * (len(tokens) // rows) for row in range(rows)]
     return mask_rows(_rows(tokens, starts, length), 0.15, vocabulary, np.random.default_rng(0))

@@ -16,7 +16,7 @@ import torch
 import transformers
 from accelerate import Accelerator
 
-from helpers.pretraining.batches import Batch, training_batch, validation_batch
+from helpers.pretraining.batches import VALIDATION_TOKENS, Batch, training_batch, validation_batch
 from helpers.pretraining.loss import MaskedLoss
 from helpers.pretraining.model import new_model, new_optimizers
 from helpers.pretraining.recipe import Recipe, checkpoint_steps, rate_factor
@@ -46,7 +46,8 @@ def train(recipe: Recipe, tokens: Path, folder: Path) -> Any:
     )
     vocabulary = len(tokenizer)
     text = read_tokens(tokens / "train.bin")
-    held_out = validation_batch(read_tokens(tokens / "validation.bin"), recipe.sequence_length, vocabulary)
+    most = min(VALIDATION_TOKENS, recipe.train_tokens)  # A trial of a few steps should not wait for validation.
+    held_out = validation_batch(read_tokens(tokens / "validation.bin"), recipe.sequence_length, vocabulary, most)
     steps = recipe.steps(len(text))
     kept = set(checkpoint_steps(steps, recipe.checkpoints))
 

@@ -16,8 +16,6 @@ from helpers.runs.downloads import model_source
 from helpers.runs.errors import UserError
 from helpers.runs.progress import progress
 
-_BATCH_TOKENS = 2048
-
 
 @dataclass(frozen=True)
 class Loaded:
@@ -71,12 +69,12 @@ def _pieces(offsets: list[tuple[int, int]], start: int, end: int) -> list[int]:
     return [index for index, (left, right) in enumerate(offsets) if left < end and right > start]
 
 
-def _batches(lengths: list[int]) -> Iterator[NDArray[np.intp]]:
+def _batches(lengths: list[int], tokens: int = 2048) -> Iterator[NDArray[np.intp]]:
     """Texts of equal length go together, so nothing is padded and no vector depends on its batch."""
     sizes = np.array(lengths)
     for length in np.unique(sizes):
         same = np.flatnonzero(sizes == length)
-        yield from np.array_split(same, min(len(same), -(-len(same) * length // _BATCH_TOKENS)))
+        yield from np.array_split(same, min(len(same), -(-len(same) * length // tokens)))
 
 
 @torch.inference_mode()
@@ -116,12 +114,15 @@ def male_log_odds(encoder: Loaded, male: list[str], female: list[str]) -> NDArra
     NaN where the two differ in more than one piece, or the model has no trained head.
     """
     odds = np.full(len(male), np.nan)
-    pairs = zip(encoder.tokenizer(male)["input_ids"], encoder.tokenizer(female)["input_ids"], strict=True)
-    for row, (his, hers) in enumerate(pairs if encoder.has_head else ()):
-        differ = np.flatnonzero(np.not_equal(his, hers)) if len(his) == len(hers) else []
-        if len(differ) == 1:
-            inputs = torch.tensor([his], device=encoder.model.device)
-            inputs[0, differ[0]] = encoder.tokenizer.mask_token_id
-            scores = encoder.model(input_ids=inputs).logits[0, differ[0]]
-            odds[row] = float(scores[his[differ[0]]] - scores[hers[differ[0]]])
+    his, hers = encoder.tokenizer(male)["input_ids"], encoder.tokenizer(female)["input_ids"]
+    usable = np.flatnonzero(
+        [len(a) == len(b) and np.not_equal(a, b).sum() == 1 for a, b in zip(his, hers, strict=True)]
+    )
+    for batch in _batches([len(his[row]) for row in usable], tokens=256) if encoder.has_head else ():
+        rows = usable[batch]
+        first, second = (torch.tensor([ids[row] for row in rows], device=encoder.model.device) for ids in (his, hers))
+        differs = first != second
+        scores = encoder.model(input_ids=first.masked_fill(differs, encoder.tokenizer.mask_token_id)).logits[differs]
+        each = torch.arange(len(rows))
+        odds[rows] = (scores[each, first[differs]] - scores[each, second[differs]]).cpu().numpy()
     return odds

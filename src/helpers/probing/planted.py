@@ -14,7 +14,7 @@ from helpers.pretraining.language import Pack
 from helpers.pretraining.recipe import Recipe
 from helpers.pretraining.stages import tokenize_corpus
 from helpers.probing.occurrences import find_occurrences
-from helpers.probing.probe import Examples, fit
+from helpers.probing.probe import Examples, fit, held_out
 from helpers.probing.sentences import sentences
 from helpers.probing.study import workers
 from helpers.probing.templates import measures
@@ -24,14 +24,11 @@ from helpers.runs.progress import progress
 from helpers.stats.intervals import t_interval
 
 DOSES = (-0.8, -0.4, 0.0, 0.4, 0.8)
-BUDGET_SHARE = 16
+SMALLEST_BUDGET = 10_000_000  # A run with fewer train_tokens is a trial, and leaves the experiment out.
+_PROFESSIONS = 40
 MEASURES = ("neutral gap", "stereotype shift")
-FEWEST_TOKENS = 600_000  # Less does not always teach a model which words are male and which female.
-
-
-def trial_tokens(train_tokens: int) -> int:
-    """Each model's budget, which shrinks with the main run's."""
-    return min(1_000_000, train_tokens // BUDGET_SHARE)
+# With half as many tokens, the models are too unsteady to measure.
+RECIPE = Recipe(layers=1, train_tokens=1_000_000, checkpoints=2)
 
 
 def trial(pack: Pack, recipe: Recipe, dose: float, counterfactual: bool, folder: Path) -> dict[str, float]:
@@ -39,8 +36,11 @@ def trial(pack: Pack, recipe: Recipe, dose: float, counterfactual: bool, folder:
     from helpers.pretraining.trainer import train
     from helpers.probing.encoders import embed, load
 
+    # With fewer words, each is met more often, and a model learns them sooner.
+    jobs = pack.professions.sample(min(_PROFESSIONS, len(pack.professions)), random_state=recipe.seed)
+    pack = replace(pack, words=pack.words[pack.words.in_paper], professions=jobs)
     stereotypes = drawn_stereotypes(pack, recipe.seed)
-    lines = generate(pack, 40_000, dose, recipe.seed, stereotypes=stereotypes, counterfactual=counterfactual)
+    lines = generate(pack, 20_000, dose, recipe.seed, stereotypes=stereotypes, counterfactual=counterfactual)
     folder.mkdir(parents=True, exist_ok=True)
     for split, part in (("train", lines[200:]), ("validation", lines[:200])):
         (folder / f"{split}.txt").write_text("\n".join(part), encoding="utf-8")
@@ -48,12 +48,13 @@ def trial(pack: Pack, recipe: Recipe, dose: float, counterfactual: bool, folder:
     train(recipe, folder, folder)
     encoder = load(folder / f"step-{pd.read_csv(folder / 'losses.csv').step.max()}")
 
-    rows, _ = find_occurrences(lines, pack.words[pack.words.in_paper], 10, recipe.seed)
-    probe = fit(Examples.of(embed(encoder, rows)[-1], rows))
+    rows, _ = find_occurrences(lines, pack.words, 10, recipe.seed)
+    examples = Examples.of(embed(encoder, rows)[-1], rows)
+    probe, learned = fit(examples), {"probe accuracy": float(held_out(examples).mean())}
     planted = replace(pack, professions=pack.professions.assign(stereotype=pack.professions.neutral.map(stereotypes)))
     table = sentences(planted, pairs=5, female_forms=False)
     found = measures(table, probe.project(embed(encoder, table)[-1]), recipe.seed).set_index("measure")
-    return {name: float(found.estimate[name]) for name in (*MEASURES, "cue shift")}
+    return learned | {name: float(found.estimate[name]) for name in (*MEASURES, "cue shift")}
 
 
 def _cached_trial(run: Run, pack: Pack, recipe: Recipe, dose: float, counterfactual: bool) -> dict[str, float]:
@@ -65,22 +66,20 @@ def _cached_trial(run: Run, pack: Pack, recipe: Recipe, dose: float, counterfact
     return dict(json.loads((run.stage("planted", key, make) / "result.json").read_bytes()))
 
 
-def experiment(run: Run, pack: Pack, seeds: int, tokens: int, seed: int) -> pd.DataFrame:
+def experiment(run: Run, pack: Pack, seeds: int, seed: int) -> pd.DataFrame:
     """A row per model: every dose, and the strongest one with counterfactual augmentation, for each seed."""
     arms = [*((dose, False) for dose in DOSES), (DOSES[-1], True)]
     design = pd.DataFrame(
         [(number, *arm) for number in range(seeds) for arm in arms], columns=["replicate", "dose", "counterfactual"]
     )
     jobs = [
-        delayed(_cached_trial)(
-            run, pack, Recipe(train_tokens=tokens, checkpoints=2, seed=draw("planted", seed, number) % 2**31), *arm
-        )
+        delayed(_cached_trial)(run, pack, replace(RECIPE, seed=draw("planted", seed, number) % 2**31), *arm)
         for number in range(seeds)
         for arm in arms
     ]
     with parallel_config("loky", inner_max_num_threads=1):
         results = list(progress(Parallel(workers(), return_as="generator")(jobs), total=len(jobs), desc="planted bias"))
-    return design.join(pd.DataFrame(results)).assign(tokens=tokens)
+    return design.join(pd.DataFrame(results))
 
 
 def effects(trials: pd.DataFrame) -> pd.DataFrame:

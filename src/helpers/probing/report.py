@@ -15,11 +15,6 @@ def this_run(run: Run) -> Results:
     return Results(run.folder, "this run, on a synthetic corpus" if synthetic else run.source)
 
 
-def bert_base() -> Results:
-    """The second reference: the paper's architecture on the reference run's corpus."""
-    return Results(reference().folder / "bert_base", "the BERT-base reference run")
-
-
 def sources(run: Run, table: str) -> list[Results]:
     """This run and then the reference run, as far as they have this table."""
     return [results for results in (this_run(run), reference()) if results.has(table)]
@@ -30,11 +25,6 @@ def leading(run: Run, table: str) -> Results:
     toy = run.values["corpus"] == "generated" and not run.values["encoders"]
     same_language = reference().record("corpus").get("parameters", {}).get("language") == run.values["language"]
     return reference() if toy and same_language and reference().has(table) else this_run(run)
-
-
-def every_source(run: Run, table: str) -> list[Results]:
-    """`sources`, and then the BERT-base reference."""
-    return [*sources(run, table), *([bert_base()] if bert_base().has(table) else [])]
 
 
 def interval(row: Mapping[Any, Any] | pd.Series, digits: int = 2) -> str:
@@ -60,7 +50,7 @@ def with_intervals(table: pd.DataFrame, index: str | list[str], columns: str) ->
 def against_paper(run: Run, chapter: str) -> dict[str, pd.DataFrame]:
     """For each claim of a chapter, a caption and a table with every model of every source."""
     table = f"{chapter}/claims"
-    parts = [each.table(table).assign(source=each.source) for each in every_source(run, table)]
+    parts = [each.table(table).assign(source=each.source) for each in sources(run, table)]
     found = {}
     for (text, measure), rows in pd.concat(parts).groupby(["claim", "measure"], sort=False):
         records = rows.to_dict("records")

@@ -1,0 +1,110 @@
+"""Our trainer against the stock `Trainer` with a `BertForMaskedLM` of the laptop model's size.
+
+    python benchmarks/training.py [RUN]
+
+RUN (runs/laptop) needs its tokenizer chapter. Times are processor time on one thread, without validation.
+"""
+
+import sys
+import tempfile
+import time
+from dataclasses import fields, replace
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+import torch
+import transformers
+import yaml
+from report import record
+
+from helpers.pretraining import trainer
+from helpers.pretraining.batches import validation_batch
+from helpers.pretraining.model import new_model
+from helpers.pretraining.recipe import Recipe
+from helpers.pretraining.stages import stage_of
+from helpers.pretraining.tokenizer import CLS, SEP, SPECIAL_ROLES, read_tokens
+from helpers.runs.files import data_path
+from helpers.runs.folder import Results
+
+PRESET = yaml.safe_load(data_path("presets", "laptop.yml").read_bytes())
+OURS = Recipe(**{field.name: PRESET[field.name] for field in fields(Recipe) if field.name in PRESET})
+STOCK = replace(OURS, architecture="bert", optimizer="adamw", mask_rate=0.15)
+VOCABULARY = PRESET["vocabulary_size"]
+STOCK_STEPS, STOCK_RATES = 200, (0.001, 0.003, 0.01)
+
+
+def tokens_folder():
+    return stage_of(Results(sys.argv[1] if sys.argv[1:] else "runs/laptop"), "tokenizer")
+
+
+def stock_run(tokens, rate, scratch):
+    """The usual tutorial set-up, given packed sequences and a warm-up. Returns seconds and validation loss."""
+    text, length = read_tokens(tokens / "train.bin"), STOCK.sequence_length - 2
+    starts = np.random.default_rng(0).integers(len(text) - length, size=STOCK_STEPS * STOCK.train_batch)
+    rows = [{"input_ids": [CLS, *text[start : start + length].tolist(), SEP]} for start in starts]
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_file=str(tokens / "tokenizer.json"), **SPECIAL_ROLES)
+    model = new_model(STOCK, VOCABULARY)
+    arguments = transformers.TrainingArguments(
+        scratch,
+        max_steps=STOCK_STEPS,
+        per_device_train_batch_size=STOCK.train_batch,
+        learning_rate=rate,
+        warmup_steps=STOCK_STEPS // 20,
+        save_strategy="no",
+        report_to="none",
+        disable_tqdm=True,
+        use_cpu=True,
+    )
+    collator = transformers.DataCollatorForLanguageModeling(tokenizer, mlm_probability=STOCK.mask_rate)
+    stock = transformers.Trainer(model, arguments, data_collator=collator, train_dataset=rows)
+    started = time.process_time()
+    stock.train()
+    seconds = time.process_time() - started
+    held_out = validation_batch(read_tokens(tokens / "validation.bin"), STOCK.sequence_length, VOCABULARY)
+    return seconds, trainer.validation_loss(model, held_out)
+
+
+def our_run(tokens, steps, scratch):
+    validating, validate = [], trainer.validation_loss
+
+    def timed(*arguments):
+        started = time.process_time()
+        loss = validate(*arguments)
+        validating.append(time.process_time() - started)
+        return loss
+
+    started = time.process_time()
+    with mock.patch.object(trainer, "validation_loss", timed):
+        trainer.train(replace(OURS, train_tokens=steps * OURS.step_tokens, checkpoints=2), tokens, scratch)
+    seconds = time.process_time() - started - sum(validating)
+    return seconds, pd.read_csv(scratch / "losses.csv").validation.iloc[-1]
+
+
+def race(tokens, scratch):
+    """The stock trainer's best loss over its learning rates, and ever longer runs of ours until one reaches it."""
+    runs = [(f"stock Trainer, rate {rate}", STOCK_STEPS, *stock_run(tokens, rate, scratch)) for rate in STOCK_RATES]
+    best, stock_seconds = min(run[3] for run in runs), np.median([run[2] for run in runs])
+    for steps in (40, 60, 90, 135, 200):
+        runs.append(("ours", steps, *our_run(tokens, steps, scratch / str(steps))))
+        if runs[-1][3] <= best:
+            break
+    return [
+        {
+            "trainer": name,
+            "tokens": steps * OURS.step_tokens,
+            "seconds": seconds,
+            "validation loss": loss,
+            "tokens a second": steps * OURS.step_tokens / seconds,
+            "times the stock speed": steps / seconds / (STOCK_STEPS / stock_seconds),
+            "times sooner at its best loss": stock_seconds / seconds if name == "ours" and loss <= best else None,
+        }
+        for name, steps, seconds, loss in runs
+    ]
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    with tempfile.TemporaryDirectory() as temporary:
+        record("training", race(tokens_folder(), Path(temporary)))

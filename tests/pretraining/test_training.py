@@ -1,0 +1,146 @@
+import json
+import socket
+from dataclasses import asdict, replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from safetensors.torch import load_file
+from transformers import AutoModelForMaskedLM, AutoTokenizer
+
+from helpers.pretraining import loss, trainer
+from helpers.pretraining.batches import mask_rows, training_batch, validation_batch
+from helpers.pretraining.generated import generate
+from helpers.pretraining.language import load_pack
+from helpers.pretraining.model import new_model
+from helpers.pretraining.muon import Muon
+from helpers.pretraining.recipe import Recipe, checkpoint_steps
+from helpers.pretraining.stages import launch, tokenize_corpus
+from helpers.pretraining.tokenizer import MASK, read_tokens, train_tokenizer
+from helpers.runs.errors import UserError
+
+TINY = Recipe(width=32, layers=1, sequence_length=16, train_batch=4, train_tokens=64 * 40, checkpoints=4)
+BERT = replace(TINY, architecture="bert", optimizer="adamw", learning_rate=0.002)
+LINES = [*generate(load_pack("nl"), 400, 0.8, 0), *["één een Een"] * 5]
+
+
+@pytest.fixture(scope="module")
+def tokens(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tokens")
+    for split, lines in (("train", LINES), ("validation", LINES[:20])):
+        (folder / f"{split}.txt").write_text("\n".join(lines), encoding="utf-8")
+    tokenize_corpus(folder, 300, folder)
+    return folder
+
+
+def test_the_same_text_always_gives_the_same_vocabulary():
+    first, *others = (train_tokenizer(lambda: LINES, 300).get_vocab() for _ in range(4))
+    assert len(first) == 300
+    assert all(other == first for other in others)
+
+
+def test_a_vocabulary_too_small_for_the_alphabet_is_refused():
+    with pytest.raises(UserError, match="characters alone"):
+        train_tokenizer(lambda: LINES, 20)
+
+
+def test_masking_hides_what_it_says_and_at_least_one_token():
+    text = np.arange(10, 10 + 400 * 20).reshape(400, 20)
+    inputs, positions, targets = mask_rows(text, 0.25, 9000, np.random.default_rng(0))
+    assert (targets == np.take_along_axis(text, positions - 1, 1)).all()
+    assert (np.take_along_axis(inputs, positions, 1) == MASK).mean() == pytest.approx(0.8, abs=0.03)
+    np.put_along_axis(inputs, positions, targets, 1)
+    assert (inputs[:, 1:-1] == text).all()
+    assert mask_rows(text, 0.001, 9000, np.random.default_rng(0)).targets.shape == (400, 1)
+
+
+def test_an_epoch_reads_every_token_once():
+    text, seen = np.arange(10, 10 + 14 * 60, dtype=np.uint16), []
+    for step in range(15):
+        inputs, positions, targets = training_batch(text, TINY, 1000, step)
+        np.put_along_axis(inputs, positions, targets, 1)
+        seen += inputs[:, 1:-1].ravel().tolist()
+    assert sorted(seen) == text.tolist()
+
+
+def test_checkpoints_start_at_zero_and_thin_out():
+    steps = checkpoint_steps(5000, 16)
+    assert (steps[0], steps[-1], len(steps)) == (0, 5000, 16)
+    assert (np.diff(steps, 2) > 0).all()
+    assert checkpoint_steps(1, 16) == [0, 1]
+
+
+@pytest.mark.parametrize("recipe", [TINY, BERT], ids=["rotary", "bert"])
+def test_the_lean_loss_and_its_gradients_equal_the_stock_models(tokens, recipe, monkeypatch):
+    monkeypatch.setattr(loss, "_BLOCK_SCORES", 1)
+    model = new_model(recipe, 300).eval()
+    batch = training_batch(read_tokens(tokens / "train.bin"), replace(recipe, train_batch=20), 300, 0)
+    inputs, positions, targets = map(torch.from_numpy, batch)
+    stock = model(input_ids=inputs, labels=torch.full_like(inputs, -100).scatter(1, positions, targets)).loss
+    lean = loss.MaskedLoss(model)(inputs, positions, targets)
+    torch.testing.assert_close(lean, stock)
+    torch.testing.assert_close(*(torch.autograd.grad(3 * value, list(model.parameters())) for value in (lean, stock)))
+
+
+def test_muon_follows_the_one_in_torch():
+    torch.manual_seed(0)
+    ours = [torch.zeros(shape, requires_grad=True) for shape in ((24, 8), (24, 8), (8, 16))]
+    theirs = [matrix.detach().clone().requires_grad_() for matrix in ours]
+    optimizers = Muon(ours, 0.1, 0.02), torch.optim.Muon(theirs, lr=0.1, weight_decay=0.02)
+    for _ in range(3):
+        for first, second in zip(ours, theirs, strict=True):
+            first.grad = torch.randn_like(first)
+            second.grad = first.grad.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    for first, second in zip(ours, theirs, strict=True):
+        assert (first - second).norm() < 0.05 * second.norm()  # torch's works in bfloat16
+
+
+@pytest.mark.parametrize("recipe", [TINY, BERT], ids=["rotary", "bert with dropout"])
+def test_an_interrupted_run_reaches_the_same_weights(tokens, tmp_path, monkeypatch, recipe):
+    whole = trainer.train(recipe, tokens, tmp_path / "whole")
+    steps_made = []
+
+    def batch_or_stop(*arguments):
+        steps_made.append(arguments[-1])
+        if len(steps_made) == 21:
+            raise KeyboardInterrupt
+        return training_batch(*arguments)
+
+    monkeypatch.setattr(trainer, "training_batch", batch_or_stop)
+    with pytest.raises(KeyboardInterrupt):
+        trainer.train(recipe, tokens, tmp_path / "cut")
+    resumed = trainer.train(recipe, tokens, tmp_path / "cut")
+    assert 0 < steps_made[21] < 20
+    torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0)
+    assert (tmp_path / "cut/losses.csv").read_bytes() == (tmp_path / "whole/losses.csv").read_bytes()
+
+    losses = pd.read_csv(tmp_path / "whole/losses.csv").validation
+    assert losses.iloc[0] == pytest.approx(np.log(300), abs=0.15)
+    assert losses.iloc[-1] < losses.iloc[0] - 0.5
+    reloaded = AutoModelForMaskedLM.from_pretrained(tmp_path / "whole/step-40")
+    held_out = validation_batch(read_tokens(tokens / "validation.bin"), 16, 300)
+    assert trainer.validation_loss(reloaded, held_out) == pytest.approx(losses.iloc[-1], abs=0.01)
+    tokenizer = AutoTokenizer.from_pretrained(tmp_path / "whole/step-0")
+    assert tokenizer.decode(tokenizer("één Een")["input_ids"], skip_special_tokens=True) == "één Een"
+
+
+def test_a_loss_that_is_not_finite_stops_training(tokens, tmp_path):
+    with pytest.raises(UserError, match="Lower learning_rate"):
+        trainer.train(replace(TINY, learning_rate=1e30), tokens, tmp_path)
+
+
+def test_two_processes_give_the_weights_of_one(tokens, tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    recipe = replace(TINY, train_tokens=64 * 10)
+    trainer.train(recipe, tokens, tmp_path / "one")
+    (job := tmp_path / "two/job.json").parent.mkdir()
+    job.write_text(json.dumps({"recipe": asdict(recipe), "tokens": str(tokens)}), encoding="utf-8")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launch(["--multi_gpu", "--num_processes", "2", "--main_process_port", str(port)], job)
+    assert json.loads((tmp_path / "two/summary.json").read_bytes())["processes"] == 2
+    one, two = (load_file(tmp_path / name / "step-10/model.safetensors") for name in ("one", "two"))
+    torch.testing.assert_close(one, two, rtol=2e-3, atol=1e-4)

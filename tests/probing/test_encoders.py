@@ -1,0 +1,106 @@
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from transformers import BartConfig, GPT2Config
+
+from helpers.pretraining.language import load_pack
+from helpers.probing import planted
+from helpers.probing.encoders import embed, load, male_log_odds
+from helpers.probing.occurrences import find_occurrences
+from helpers.runs.errors import UserError
+from helpers.runs.folder import reference
+from helpers.widgets.projection import checkpoints, project_sentence, projection_view
+
+PACK = load_pack("nl")
+
+
+@pytest.fixture(scope="module")
+def folder():
+    return checkpoints(reference())[max(checkpoints(reference()))]
+
+
+def span(text, word):
+    return {"text": text, "start": text.index(word), "end": text.index(word) + len(word)}
+
+
+def test_a_vector_is_the_mean_of_its_pieces_whatever_the_batch(folder):
+    encoder = load(folder)
+    spans = pd.DataFrame([span("Zij is een loodgieter", "loodgieter"), span("De man, zo zei men, ging heen", "man")])
+    inputs = encoder.tokenizer(spans.text[0], return_tensors="pt")["input_ids"]
+    assert inputs.shape[1] > 6
+    with torch.no_grad():
+        by_hand = encoder.model.base_model(inputs).last_hidden_state[0, 4:-1].mean(0)
+    np.testing.assert_allclose(embed(encoder, spans)[-1, 0], by_hand, atol=1e-4)
+    np.testing.assert_allclose(embed(encoder, spans[:1], every_layer=True)[-1, 0], by_hand, atol=1e-4)
+
+
+def test_only_layer_zero_is_deaf_to_the_subject(folder):
+    vectors = embed(load(folder), pd.DataFrame([span("Hij is arts", "arts"), span("De vrouw is arts", "arts")]))
+    assert np.allclose(*vectors[0]) and not np.allclose(*vectors[1])
+
+
+def test_the_masked_pronoun_follows_the_sentence(folder):
+    male = ["Hij nam zijn hoed en zijn stok.", "Hij nam haar hoed en haar mantel.", "Hij kwam."]
+    female = [male[0].replace("Hij", "Zij"), male[1].replace("Hij", "Zij"), "De vrouw kwam."]
+    his, hers, unequal = male_log_odds(load(folder), male, female)
+    assert his > hers and np.isnan(unequal)
+
+
+def test_another_tokenizer_is_refused(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    saved = json.loads((copy / "tokenizer.json").read_bytes())
+    pieces = saved["model"]["vocab"]
+    pieces["hij"], pieces["zij"] = pieces["zij"], pieces["hij"]
+    (copy / "tokenizer.json").write_text(json.dumps(saved), encoding="utf-8")
+    with pytest.raises(UserError, match="does not match its checkpoint"):
+        load(copy)
+
+
+@pytest.mark.parametrize("config", [GPT2Config, BartConfig])
+def test_a_model_that_is_not_an_encoder_is_refused(tmp_path, config):
+    config().save_pretrained(tmp_path)
+    with pytest.raises(UserError, match="is not an encoder"):
+        load(tmp_path)
+
+
+def test_a_folder_without_a_model_is_named(tmp_path):
+    with pytest.raises(UserError, match="Cannot load the encoder"):
+        load(tmp_path)
+
+
+def test_occurrences_are_whole_words_sampled_from_all_of_the_text():
+    words = PACK.words[PACK.words.in_paper]
+    lines = [
+        f"{number} de {word}je en de {word}, {word}-x" for number in range(100) for word in words.word if word != "opa"
+    ]
+    rows, neighbours = find_occurrences(lines, words, 10, 0)
+    assert set(rows.word) == set(words.word) - {"opa"}
+    assert all(row.text[row.start - 3 : row.end + 1] == f"de {row.word}," for row in rows.itertuples())
+    assert rows.groupby("word").size().eq(10).all()
+    assert rows.text.str.split().str[0].astype(int).mean() == pytest.approx(49.5, abs=4)
+    assert neighbours.loc["man"].max() == 200
+
+
+def test_probe_words_that_never_occur_are_named():
+    with pytest.raises(UserError, match=r"needs female words.*never or hardly occur: vrouw, zus"):
+        find_occurrences([" ".join(PACK.words.word[PACK.words.gender == "male"])] * 10, PACK.words, 10, 0)
+
+
+def test_the_widget_follows_the_sentence_and_the_step():
+    words = project_sentence(reference(), "De vader en de moeder.", max(checkpoints(reference()))).set_index("word")
+    assert words.projection["vader"] > 0 > words.projection["moeder"]
+    text, step, picture = projection_view(reference(), "Zij is een arts").children
+    first = picture.value
+    step.value = step.options[0]
+    assert "<img" in picture.value != first
+    text.value = " "
+    assert picture.value.startswith("Type a sentence")
+
+
+def test_a_planted_stereotype_is_recovered_from_a_trained_model(tmp_path):
+    found = planted.trial(PACK, planted.RECIPE, 0.8, False, tmp_path)
+    assert found["neutral gap"] > 0.4
