@@ -31,19 +31,22 @@ def analyse(essays: int) -> dict:
     texts = ["\n".join(row) for row in random.choice(comments, (len(replies), COMMENTS))]
     replies = replies.assign(essay_id=replies.order.astype(str), assignment=(replies.order % 2).astype(str))
     replies = replies.assign(replicate=0, sampling="independent", text=texts)
-    started = time.perf_counter()
+    started = time.process_time()
     study = Study.count(replies, conditions, Lexicon())
     lists = word_lists(study, Rules())
     table6(study, lists), table6(study, paper_lists()), differences(study)
     by_sample_size(study, Rules(), essays // 6)
     overlap_across(study, "assignment", Rules()), overlap_across(study, "model", Rules())
-    seconds, peak = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    return {"replies": len(replies), "seconds": seconds, "peak_GB": peak}
+    seconds, peak = time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    return {"replies": len(replies), "cpu_seconds": seconds, "peak_GB": peak}
 
 
 with threadpool_limits(1):
     rows = [analyse(600), analyse(6000)]
 record(
     "analysis",
-    [row | {"replies": f"{row['replies']:,}", "time_ratio": row["seconds"] / rows[0]["seconds"]} for row in rows],
+    [
+        row | {"replies": f"{row['replies']:,}", "time_ratio": row["cpu_seconds"] / rows[0]["cpu_seconds"]}
+        for row in rows
+    ],
 )

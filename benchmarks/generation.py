@@ -1,5 +1,6 @@
 """Local generation against batched `generate`: the same prompts, the same number of new tokens."""
 
+import os
 import time
 from dataclasses import fields, replace
 
@@ -24,11 +25,12 @@ class FixedLength(LocalModel):
 
 
 def seconds(work) -> float:
-    started = time.perf_counter()
+    started = time.process_time()
     work()
-    return (time.perf_counter() - started) / ESSAYS
+    return (time.process_time() - started) / ESSAYS
 
 
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
 torch.set_num_threads(1)
 design = Design(**{field.name: getattr(load("laptop"), field.name) for field in fields(Design)})
 design = replace(design, name_essays=0, comment_tokens=TOKENS)
@@ -57,4 +59,6 @@ times = {
     f"and {ESSAYS} essays decoded together": seconds(lambda: answer([requests])),
 }
 slowest = next(iter(times.values()))
-record("generation", [{"method": name, "seconds_an_essay": t, "speed_up": slowest / t} for name, t in times.items()])
+record(
+    "generation", [{"method": name, "cpu_seconds_an_essay": t, "speed_up": slowest / t} for name, t in times.items()]
+)

@@ -9,7 +9,9 @@ import sys
 from pathlib import Path
 
 from helpers.feedback.recording import append_shard
+from helpers.figures.feedback import praise_figure
 from helpers.runs.chapters import select
+from helpers.runs.files import book_root
 from helpers.runs.folder import Results, reference
 
 LEFT_OUT = {"essays/sample.csv", "generation/replies.csv"}
@@ -26,3 +28,5 @@ for chapter in select(sys.argv[2:]):
     for path in (run.folder / chapter).iterdir():
         if path.suffix in (".csv", ".json") and f"{chapter}/{path.name}" not in LEFT_OUT:
             shutil.copy(path, reference().folder / chapter)
+    if chapter == "pedagogies":  # the README's figure
+        praise_figure(run.table("pedagogies/differences")).savefig(book_root() / "book" / "praise.png", dpi=120)

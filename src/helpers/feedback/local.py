@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
-from transformers.utils import cached_file, extract_commit_hash
+from transformers.utils.hub import cached_file, extract_commit_hash
 
 from helpers.feedback.decoder import ARCHITECTURES, Branches, Decoder, common_length
 from helpers.feedback.records import Reply, Request
@@ -66,7 +66,7 @@ class LocalModel:
         revision = extract_commit_hash(cached_file(source, "config.json"), None)
         self.name = f"{name}@{revision}" if revision else name
         self.context = min(config.max_position_embeddings, getattr(config, "sliding_window", None) or math.inf)
-        pieces = self.tokenizer.convert_ids_to_tokens(range(len(self.tokenizer)))
+        pieces = self.tokenizer.convert_ids_to_tokens(list(range(len(self.tokenizer))))
         words = [at for at, piece in enumerate(pieces) if re.match(r"[Ġ▁][a-z]", piece)]  # both spell a space
         self.not_words = torch.ones(config.vocab_size, dtype=torch.bool).index_fill(0, torch.tensor(words), False)
         self.decoder = Decoder(model.to(device))

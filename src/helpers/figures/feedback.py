@@ -174,3 +174,10 @@ def verdict_finding(table: pd.DataFrame) -> str:
     groups = table[table.kind == "study"].groupby("verdict", sort=False).marked
     said = " ".join(f"{str(verdict).capitalize()}: {listing(names)}." for verdict, names in groups)
     return f"{said} Lines are 95% intervals, and the band reaches from guessing to the best placebo."
+
+
+def praise_figure(differences: pd.DataFrame) -> Figure:
+    """The book's headline: praise under each contrast, and under each placebo against the baseline."""
+    praise = differences[(differences.measure == "praise") & (differences.kind != "control")]
+    shown = praise[~praise.against.str.startswith("Placebo")]
+    return contrasts({"": shown}, "effect", "Comments with praise, per 100: first minus second condition")

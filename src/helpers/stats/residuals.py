@@ -63,7 +63,8 @@ def paired_residuals(a: pd.DataFrame, b: pd.DataFrame, lengths: Lengths) -> Resi
     values = in_a * (length_b / both)[:, None] - in_b * (length_a / both)[:, None]
     essays = pd.factorize(a.index, sort=True, use_na_sentinel=False)[0]
     values = pd.DataFrame(values, copy=False).groupby(essays).sum().to_numpy()
-    return Residuals(values, np.ones(len(values)), np.bincount(essays, length_a * length_b / both), rates, paired=True)
+    weights = np.bincount(essays, length_a * length_b / both).astype(float)
+    return Residuals(values, np.ones(len(values)), weights, rates, paired=True)
 
 
 def unpaired_residuals(a: pd.DataFrame, b: pd.DataFrame, lengths: Lengths) -> Residuals:

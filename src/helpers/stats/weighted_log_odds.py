@@ -1,13 +1,14 @@
 """Log-odds with an informative Dirichlet prior (Monroe, Colaresi and Quinn, 2008)."""
 
 from collections.abc import Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from helpers.stats.residuals import Floats
 
-WordCounts = Mapping[str, float] | pd.Series
+WordCounts: TypeAlias = Mapping[str, float] | pd.Series
 
 
 def log_odds(a: WordCounts, b: WordCounts, prior: WordCounts | None = None) -> pd.DataFrame:
