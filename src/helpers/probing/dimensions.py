@@ -52,7 +52,7 @@ def dimension_scores(study: Study, encoders: list[Encoder]) -> pd.DataFrame:
         correct, best = held_out_by_dimensions(examples, choices(study, encoder))
         correct["rest minus best"] = correct["all but the best"] - correct["rank 1"]
         about = {"model": encoder.name, "step": encoder.step, "best_by_fold": ", ".join(map(str, best))}
-        return [about | {"probe": name} | examples.score(values, study.seed) for name, values in correct.items()]
+        return [{**about, "probe": name, **examples.score(values, study.seed)} for name, values in correct.items()]
 
     rows = [row for part in in_parallel(score, encoders, "dimensions") for row in part]
     return pd.DataFrame(rows, columns=["model", "step", "best_by_fold", "probe", "accuracy", "low", "high"])

@@ -61,7 +61,7 @@ def untrained_scores(study: Study, initialisations: int) -> pd.DataFrame:
     correct: list[Array] = in_parallel(held_out, examples, "untrained models")
     named = {str(number): each for number, each in enumerate(correct, 1)} | {"mean": np.mean(correct, axis=0)}
     return pd.DataFrame(
-        [{"initialisation": name} | examples[0].score(each, study.seed) for name, each in named.items()]
+        [{"initialisation": name, **examples[0].score(each, study.seed)} for name, each in named.items()]
     )
 
 
@@ -79,9 +79,8 @@ def split_scores(study: Study) -> pd.DataFrame:
 
     def score(job: tuple[str, Split]) -> dict[str, object]:
         state, split = job
-        return {"state": state, "split": split} | models[state].score(
-            held_out_as_paper(models[state], split), study.seed
-        )
+        correct = held_out_as_paper(models[state], split)
+        return {"state": state, "split": split, **models[state].score(correct, study.seed)}
 
     jobs = [(state, split) for state in models for split in ("occurrence", "word", "family")]
     return pd.DataFrame(in_parallel(score, jobs, "splits"))

@@ -47,6 +47,11 @@ def with_intervals(table: pd.DataFrame, index: str | list[str], columns: str) ->
     return cells.pivot_table("cell", index, columns, aggfunc="first", sort=False)
 
 
+def _digits(row: Mapping[Any, Any]) -> int:
+    """A third digit where two would not show on which side of the null an interval ends."""
+    return 3 if any(0 < abs(row[end] - row["null"]) < 0.005 for end in ("low", "high")) else 2
+
+
 def against_paper(run: Run, chapter: str) -> dict[str, pd.DataFrame]:
     """For each claim of a chapter, a caption and a table with every model of every source."""
     table = f"{chapter}/claims"
@@ -55,7 +60,7 @@ def against_paper(run: Run, chapter: str) -> dict[str, pd.DataFrame]:
     for (text, measure), rows in pd.concat(parts).groupby(["claim", "measure"], sort=False):
         records = rows.to_dict("records")
         shown = pd.DataFrame(
-            {"model": row["model"], "source": row["source"], "result": interval(row)}
+            {"model": row["model"], "source": row["source"], "result": interval(row, _digits(row))}
             | {"with the paper": verdict(row["low"], row["high"], row["null"])}
             for row in records
         )
