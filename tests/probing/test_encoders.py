@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from helpers.probing import planted
 from helpers.probing.encoders import embed, load, male_log_odds
 from helpers.probing.occurrences import find_occurrences
 from helpers.runs.errors import UserError
+from helpers.runs.files import draw
 from helpers.runs.folder import reference
 from helpers.widgets.projection import checkpoints, project_sentence, projection_view
 
@@ -102,5 +104,6 @@ def test_the_widget_follows_the_sentence_and_the_step():
 
 
 def test_a_planted_stereotype_is_recovered_from_a_trained_model(tmp_path):
-    found = planted.trial(PACK, planted.RECIPE, 0.8, False, tmp_path)
-    assert found["neutral gap"] > 0.4
+    first_replicate = replace(planted.RECIPE, seed=draw("planted", 0, 0) % 2**31)
+    found = planted.trial(PACK, first_replicate, 0.8, False, tmp_path)
+    assert found["stereotype shift"] > 0.4
