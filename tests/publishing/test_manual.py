@@ -19,7 +19,7 @@ def blocks(page, language):
 
 
 def commands(page):
-    lines = (shlex.split(line, comments=True) for block in blocks(page, "bash") for line in block.splitlines())
+    lines = (shlex.split(line, comments=True) for block in blocks(page, "(?:ba)?sh") for line in block.splitlines())
     return [words[at + 1 :] for words in lines for at, word in enumerate(words) if re.search(r"(^|/)biasbook$", word)]
 
 

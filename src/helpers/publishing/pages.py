@@ -67,7 +67,5 @@ def generated(results: Results) -> dict[str, str]:
     for path in data_path("benchmarks").glob("*.csv"):
         table = pd.read_csv(path, dtype=str, keep_default_na=False).rename(columns=lambda name: name.replace("_", " "))
         hardware = table.pop("hardware").iloc[0]
-        pages[f"{path.stem}.md"] = (
-            f"{_markdown_table(table)}\nMeasured by `python benchmarks/{path.stem}.py` on {hardware}.\n"
-        )
+        pages[f"{path.stem}.md"] = f"{_markdown_table(table)}\nMeasured on {hardware}.\n"
     return pages
