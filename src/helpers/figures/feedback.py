@@ -155,7 +155,7 @@ def null_effects(table: pd.DataFrame) -> Figure:
     figure, axes = new_figure(height=2.4)
     for at, (_, rows) in enumerate(table.groupby("way", sort=False)):
         spread = np.linspace(-0.2, 0.2, len(rows))
-        axes.plot(rows.effect, at + spread, SERIES[at][1], color=SERIES[1 - at][0], markersize=4.5)
+        axes.plot(rows.effect, at + spread, SERIES[at][1], color=SERIES[at][0], markersize=4.5)
     _rows(axes, table.way.unique(), 0)
     axes.set_xlabel("Measured effect where the true one is 0 (percentage points)")
     return figure

@@ -13,6 +13,7 @@ from helpers.marked_words.study import Study
 def by_sample_size(study: Study, rules: Rules, step: int) -> pd.DataFrame:
     """For the first 1, 2, ... steps of essays: the percentage of list places that hold a significant word."""
     total, rows = int(study.replies.order.max()) + 1, []
+    step = min(step, -(-total // 4))  # a small study still gets a curve
     for marked, against in study.contrasts():
         a, b = study.pairs(marked, against, independent=True)
         for essays in (*range(step, total, step), total):
@@ -25,6 +26,7 @@ def overlap_across(study: Study, column: str, rules: Rules) -> pd.DataFrame:
     """Overlap of the lists made within each `assignment` or `model`, for every two of them.
 
     `swapped` is the overlap once one list's sides are swapped; by chance the two are equal.
+    `words` is the length of the shorter list.
     """
     rows = []
     for marked, against in study.contrasts():
@@ -34,8 +36,9 @@ def overlap_across(study: Study, column: str, rules: Rules) -> pd.DataFrame:
         }
         for first, second in combinations(sorted(lists), 2):
             swapped = lists[second].assign(side=lists[second].side.map({"more": "less", "less": "more"}))
-            rows.append((marked, first, second, overlap(lists[first], lists[second]), overlap(lists[first], swapped)))
-    return pd.DataFrame(rows, columns=["marked", "first", "second", "overlap", "swapped"])
+            shared = overlap(lists[first], lists[second]), overlap(lists[first], swapped)
+            rows.append((marked, first, second, min(len(lists[first]), len(lists[second])), *shared))
+    return pd.DataFrame(rows, columns=["marked", "first", "second", "words", "overlap", "swapped"])
 
 
 def name_effects(study: Study, lists: pd.DataFrame) -> pd.DataFrame:

@@ -54,9 +54,8 @@ def generated(results: Results) -> dict[str, str]:
     for name, field in Parameters.model_fields.items():
         values = {preset: as_text(getattr(chosen, name)) for preset, chosen in presets.items()}
         shown = (f"{p} `{v}`" if v else f"{p} empty" for p, v in values.items() if p == "demo" or v != values["demo"])
-        entries.append(
-            f"`{name}`\n: {field.description} Values: {'; '.join(shown)}. Used by: {', '.join(users[name])}.\n"
-        )
+        notes = f"Values: {'; '.join(shown)}. Used by: {', '.join(users[name])}."
+        entries.append(f"`{name}`\n: {field.description} {notes}\n")
     pages = {"parameters.md": "\n".join(entries)}
     timed = {name: results.record(name).get("seconds") for name in CHAPTERS if CHAPTERS[name].part != "site"}
     times = ", ".join(f"{name} {math.ceil(seconds)} s" for name, seconds in timed.items() if seconds is not None)
