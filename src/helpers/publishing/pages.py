@@ -60,7 +60,7 @@ def generated(results: Results) -> dict[str, str]:
     timed = {name: results.record(name).get("seconds") for name in CHAPTERS if CHAPTERS[name].part != "site"}
     times = ", ".join(f"{name} {math.ceil(seconds)} s" for name, seconds in timed.items() if seconds is not None)
     pages["run_times.md"] = (
-        f"In the `{results.json('run')['preset']}` run that built this page, the notebooks took: {times or 'none ran'}. "
+        f"In the `{results.json('run')['preset']}` run behind this page, the notebooks took: {times or 'none ran'}. "
         "Add a few seconds for each kernel to start.\n"
     )
     for path in data_path("benchmarks").glob("*.csv"):
