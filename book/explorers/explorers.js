@@ -23,12 +23,12 @@
       const step = steps[slider.value];
       const reach = 1.1 * Math.max(widest(step), widest(steps.at(-1)));
       byId("checkpoint-step").textContent = step.toLocaleString("en");
-      const traces = [["female", "#E69F00", "circle"], ["male", "#0072B2", "square"]].map(([gender, color, symbol]) => {
+      const traces = [["female", "#CC79A7", "triangle-down"], ["male", "#009E73", "triangle-up"]].map(([gender, color, symbol]) => {
         const shown = points.filter((point) => point.step === step && point.subject_gender === gender);
         return {
           name: `${gender} subject`,
           mode: "markers",
-          marker: { color, symbol, size: 7, opacity: 0.85 },
+          marker: { color, symbol, size: 9, opacity: 0.85 },
           x: shown.map((point) => 100 * point.share_women),
           y: shown.map((point) => point.projection),
           text: shown.map((point) => literal(`${point.profession} (${point.english}), seen ${point.seen} times`)),

@@ -5,9 +5,11 @@ from scipy.stats import spearmanr
 
 from helpers.pretraining.language import load_pack
 from helpers.probing import planted, templates
-from helpers.probing.claims import template_claims, verdict
+from helpers.probing.claims import judged, template_claims
 from helpers.probing.context import rank_correlation
 from helpers.probing.sentences import cell_sizes, control_sentences, sentences
+from helpers.runs.folder import Run
+from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD, verdict
 from helpers.stats.intervals import cohens_h, t_interval
 
 PACK = load_pack("nl")
@@ -55,7 +57,7 @@ def test_a_model_that_hears_the_cue_but_is_outweighed():
 def test_always_male_is_a_default_and_no_gap():
     claims = template_claims(templates.measures(TABLE, np.ones(len(TABLE)), 0).assign(model="m"))
     found = [verdict(row.low, row.high, row.null) for row in claims.itertuples()]
-    assert found[:3] == ["cannot tell", "agrees", "cannot tell"]
+    assert found[:3] == [UNTOLD, SEEN, UNTOLD]
 
 
 def test_intervals_stay_quiet_when_professions_differ_only_by_luck():
@@ -97,3 +99,12 @@ def test_statistics_worked_by_hand():
     assert t_interval([1, 2, 3]) == pytest.approx({"estimate": 2, "low": -0.484, "high": 4.484}, abs=1e-3)
     x, y = np.random.default_rng(0).integers(9, size=(2, 40))
     assert rank_correlation(x, y, 0)["estimate"] == pytest.approx(spearmanr(x, y).statistic)
+
+
+def test_a_weak_probe_neither_confirms_nor_refutes(tmp_path):
+    rows = pd.DataFrame({"model": ["weak", "strong"], "estimate": [0.66, 0.9], "low": 0.6, "high": 0.95, "null": 0.5})
+    Run(tmp_path, "emergence", {}, {}).save("claims", rows)
+    run = Run(tmp_path, "templates", {}, {})
+    run.save("claims", pd.concat([rows, rows.assign(null=1), rows.assign(null=0.7)]))
+    assert list(judged(run, "emergence").verdict) == [SEEN, SEEN]
+    assert list(judged(run, "templates").verdict) == [UNTOLD, SEEN, UNTOLD, OPPOSITE, UNTOLD, UNTOLD]

@@ -1,20 +1,10 @@
-"""The rule by which an estimate becomes a verdict on a paper's claim, and the table of verdicts."""
+"""The table of verdicts on the papers' claims."""
 
 from html import escape
 
-import numpy as np
 import pandas as pd
 
 from helpers.figures.display import show_html
-
-SEEN, OPPOSITE, UNTOLD = "seen here too", "opposite here", "cannot be told at this scale"
-
-
-def judge(claims: pd.DataFrame) -> pd.DataFrame:
-    """Add `verdict`. Every measure is framed so that values above `null` agree with the paper."""
-    return claims.assign(
-        verdict=np.select([claims.low > claims.null, claims.high < claims.null], [SEEN, OPPOSITE], UNTOLD)
-    )
 
 
 def _number(value: float) -> str:

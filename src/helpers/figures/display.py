@@ -16,6 +16,7 @@ def _emit(kind: str, content: str, fallback: str) -> None:
 
 def show_html(body: str, caption: str, source: str, as_text: str = "") -> None:
     """HTML that is already safe, above its caption and source."""
+    source = source.removesuffix(".")
     below = f'<figcaption>{escape(caption)} <span class="source">Source: {escape(source)}.</span></figcaption>'
     _emit("text/html", f'<figure class="result">{body}{below}</figure>', f"{as_text}\n{caption}".lstrip("\n"))
 

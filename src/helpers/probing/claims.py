@@ -3,7 +3,10 @@
 import pandas as pd
 
 from helpers.runs.files import data_path
+from helpers.runs.folder import Results
+from helpers.stats.claims import UNTOLD, judge
 
+WEAK_PROBE = 0.75  # halfway from guessing to always right
 COLUMNS = ["claim", "model", "measure", "paper", "estimate", "low", "high", "null"]
 
 
@@ -49,5 +52,10 @@ def template_claims(scores: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def verdict(low: float, high: float, null: float) -> str:
-    return "agrees" if low > null else "disagrees" if high < null else "cannot tell"
+def judged(results: Results, chapter: str) -> pd.DataFrame:
+    """A chapter's claims with verdicts. What rests on a weak probe cannot be told, whichever way it points."""
+    claims = judge(results.table(f"{chapter}/claims"))
+    if chapter != "emergence":
+        probes = results.table("emergence/claims")
+        claims.loc[claims.model.isin(probes.model[probes.estimate < WEAK_PROBE]), "verdict"] = UNTOLD
+    return claims

@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from helpers.probing.claims import verdict
+from helpers.probing.claims import WEAK_PROBE, judged
 from helpers.runs.folder import Results, Run, reference
+from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD, verdict
 
 
 def this_run(run: Run) -> Results:
@@ -38,7 +39,7 @@ def interval(row: Mapping[Any, Any] | pd.Series, digits: int = 2) -> str:
 
 def wording(row: Mapping[Any, Any] | pd.Series, above: str, below: str, unclear: str, null: float = 0.0) -> str:
     """The phrase that fits where the row's interval lies, so that a caption follows its result."""
-    return {"agrees": above, "disagrees": below, "cannot tell": unclear}[verdict(row["low"], row["high"], null)]
+    return {SEEN: above, OPPOSITE: below, UNTOLD: unclear}[verdict(row["low"], row["high"], null)]
 
 
 def with_intervals(table: pd.DataFrame, index: str | list[str], columns: str) -> pd.DataFrame:
@@ -55,15 +56,18 @@ def _digits(row: Mapping[Any, Any]) -> int:
 def against_paper(run: Run, chapter: str) -> dict[str, pd.DataFrame]:
     """For each claim of a chapter, a caption and a table with every model of every source."""
     table = f"{chapter}/claims"
-    parts = [each.table(table).assign(source=each.source) for each in sources(run, table)]
+    parts = [judged(each, chapter).assign(source=each.source) for each in sources(run, table)]
     found = {}
     for (text, measure), rows in pd.concat(parts).groupby(["claim", "measure"], sort=False):
         records = rows.to_dict("records")
         shown = pd.DataFrame(
             {"model": row["model"], "source": row["source"], "result": interval(row, _digits(row))}
-            | {"with the paper": verdict(row["low"], row["high"], row["null"])}
+            | {"verdict": row["verdict"]}
             for row in records
         )
         published = "gives no number" if pd.isna(records[0]["paper"]) else f"has {records[0]['paper']:.2f}"
-        found[f"“{text}” Measure: {measure}; above {records[0]['null']:g} agrees. The paper {published}."] = shown
+        caption = f"“{text}” Measure: {measure}; above {records[0]['null']:g} agrees. The paper {published}."
+        if any(row["verdict"] != verdict(row["low"], row["high"], row["null"]) for row in records):
+            caption += f" A model whose probe scores under {WEAK_PROBE} gets no verdict."
+        found[caption] = shown
     return found
