@@ -1,20 +1,19 @@
 """Make a run's results the book's reference: python scripts/record_reference.py RUN CHAPTER...
 
-A chapter's tables and provenance replace those in `data/reference/`. New replies are appended as a
-shard. Tables that hold essays, or the replies a second time, are left out.
+A chapter's tables and provenance replace those in `data/reference/`. Tables that hold essays,
+or the replies a second time, are left out.
 """
 
 import shutil
 import sys
 from pathlib import Path
 
-from helpers.feedback.recording import append_shard
 from helpers.figures.feedback import praise_figure
 from helpers.runs.chapters import select
 from helpers.runs.files import book_root
 from helpers.runs.folder import Results, reference
 
-LEFT_OUT = {"essays/sample.csv", "generation/replies.csv"}
+LEFT_OUT = ("essays/sample.csv", "generation/replies.csv", "*/stage.json")
 
 if len(sys.argv) < 3:
     sys.exit(__doc__)
@@ -22,11 +21,9 @@ run = Results(Path(sys.argv[1]))
 for chapter in select(sys.argv[2:]):
     if not run.record(chapter):
         sys.exit(f"The chapter {chapter} has not finished in {run.folder}.")
-    if chapter == "generation":
-        print(append_shard(run.table("generation/replies")), "new replies")
     (reference().folder / chapter).mkdir(exist_ok=True)
     for path in (run.folder / chapter).iterdir():
-        if path.suffix in (".csv", ".json") and f"{chapter}/{path.name}" not in LEFT_OUT:
+        if path.suffix in (".csv", ".json") and not any(map(path.match, LEFT_OUT)):
             shutil.copy(path, reference().folder / chapter)
     if chapter == "pedagogies":  # the README's figure
         praise_figure(run.table("pedagogies/differences")).savefig(book_root() / "book" / "praise.png", dpi=120)

@@ -40,7 +40,7 @@
       const legend = { orientation: "h", y: 1.1 };
       Plotly.react("professions", traces, { ...LAYOUT, height: 440, xaxis, yaxis, legend }, CONFIG);
     }
-    slider.addEventListener("input", draw);
+    slider.oninput = draw;
     byId("professions-source").textContent = `Point at a mark to see its profession. Source: ${source}.`;
     draw();
   }
@@ -97,6 +97,9 @@
     byId("feedback-source").textContent = `Hollow bars are not significant. Source: ${source}.`;
   }
 
-  professions(EXPLORERS.professions);
+  const encoder = byId("encoder");
+  encoder.append(...EXPLORERS.professions.map(({ source }) => new Option(source)));
+  encoder.onchange = () => professions(EXPLORERS.professions[encoder.selectedIndex]);
+  encoder.onchange();
   feedback(EXPLORERS.feedback);
 })();

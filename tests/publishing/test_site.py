@@ -73,6 +73,9 @@ def test_both_explorers_work_offline(demo, page):
     expect(page.locator("#checkpoint-step")).to_have_text("0")
     expect(first_point).not_to_have_attribute("transform", trained)
 
+    page.select_option("#encoder", index=1)
+    expect(page.locator("#professions-source")).to_contain_text("synthetic corpus")
+
     page.select_option("#contrast", "ELL / Baseline")
     page.select_option("#word", index=1)
     word = page.input_value("#word").split(":")[0]

@@ -30,7 +30,7 @@ def two_descriptors(
 
 
 def _view(table: Callable[..., pd.DataFrame], **controls: ipywidgets.Widget) -> ipywidgets.VBox:
-    result = ipywidgets.HTML()
+    result = ipywidgets.HTML().add_class("jp-RenderedHTMLCommon")  # JupyterLab's own table style
 
     def refresh(_: object = None) -> None:
         with pd.option_context("display.max_colwidth", None):

@@ -1,0 +1,30 @@
+"""Add essays to the recorded feedback: python scripts/extend_recording.py MODEL ESSAYS STORE
+
+MODEL is a local model's name. It answers those of the first ESSAYS essays that are not recorded for
+it yet, with the laptop preset's settings. STORE is an SQLite file, so an interrupted run resumes.
+"""
+
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+from helpers.feedback.conditions import load_conditions
+from helpers.feedback.essays import load_essays
+from helpers.feedback.recording import append_shard, recorded_replies
+from helpers.feedback.replies import tidy
+from helpers.feedback.requests import Design, collect, plan
+from helpers.feedback.store import Store
+from helpers.runs.parameters import load
+
+if len(sys.argv) != 4:
+    sys.exit(__doc__)
+model, laptop, recorded = sys.argv[1], load("laptop"), recorded_replies()
+essays = load_essays("persuade", int(sys.argv[2]), laptop.seed)
+essays = essays[~essays.essay_id.isin(recorded.essay_id[recorded.model == model])]
+if essays.empty:
+    sys.exit("Those essays are recorded already.")
+design = Design(**{field.name: getattr(laptop, field.name) for field in fields(Design)})
+requests = plan(essays, load_conditions(), [f"local:{model}"], design)
+with Store(Path(sys.argv[3])) as store:
+    collect(requests, store, concurrency=1, token_cap=0)
+    print(append_shard(tidy(requests, store, essays)), "new replies")
