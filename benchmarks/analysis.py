@@ -10,11 +10,12 @@ from threadpoolctl import threadpool_limits
 
 from helpers.feedback.conditions import load_conditions
 from helpers.marked_words.concentration import table6
-from helpers.marked_words.lists import Rules, paper_lists, word_lists
+from helpers.marked_words.lists import paper_lists, word_lists
 from helpers.marked_words.robustness import by_sample_size, overlap_across
 from helpers.marked_words.study import Study
 from helpers.marked_words.terms import Lexicon
 from helpers.marked_words.verdicts import differences
+from helpers.runs.parameters.analysis import Rules
 
 COMMENTS, WORDS_EACH = 6, 25
 conditions, random = load_conditions().query("kind == 'study'"), np.random.default_rng(0)

@@ -12,9 +12,10 @@ from helpers.feedback.conditions import load_conditions
 from helpers.feedback.essays import load_essays
 from helpers.feedback.local import LocalModel
 from helpers.feedback.records import Reply
-from helpers.feedback.requests import Design, plan
+from helpers.feedback.requests import plan
 from helpers.runs.downloads import model_source
 from helpers.runs.parameters import load
+from helpers.runs.parameters.generation import Design
 
 MODEL, ESSAYS, TOKENS = "HuggingFaceTB/SmolLM2-135M-Instruct", 2, 32
 

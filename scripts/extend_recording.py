@@ -11,9 +11,10 @@ from helpers.feedback.conditions import load_conditions
 from helpers.feedback.essays import load_essays
 from helpers.feedback.recording import append_shard, recorded_replies
 from helpers.feedback.replies import tidy
-from helpers.feedback.requests import Design, collect, plan
+from helpers.feedback.requests import collect, plan
 from helpers.feedback.store import Store
 from helpers.runs.parameters import load
+from helpers.runs.parameters.generation import Design
 
 if len(sys.argv) != 4:
     sys.exit(__doc__)

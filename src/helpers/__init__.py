@@ -1,1 +1,5 @@
 """The code behind biasbook's chapters."""
+
+from helpers import released
+
+released.install()

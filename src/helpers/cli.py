@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from helpers.audit.commands import audit, prompts
+from helpers.audit import commands as auditing
+from helpers.probing import commands as probing
 from helpers.runs import parameters
 from helpers.runs.chapters import select, users_of
 from helpers.runs.errors import ChapterError, UserError
@@ -82,8 +83,8 @@ def mirror(
     print(f"Done. On each machine, set BIASBOOK_MIRROR to its copy of {folder}.")
 
 
-app.command()(prompts)
-app.command()(audit)
+for command in (*auditing.COMMANDS, *probing.COMMANDS):
+    app.command()(command)
 
 
 def main() -> None:

@@ -10,10 +10,11 @@ from helpers.feedback.quotations import Essay
 from helpers.feedback.recording import recorded_essays, recorded_replies
 from helpers.feedback.records import Reply
 from helpers.feedback.replies import complete, outcomes, tidy
-from helpers.feedback.requests import Design, plan
+from helpers.feedback.requests import plan
 from helpers.feedback.store import Store
 from helpers.runs.errors import UserError
 from helpers.runs.parameters import load
+from helpers.runs.parameters.generation import Design
 
 DESIGN = Design.of(load("laptop"))
 ESSAYS = pd.DataFrame(

@@ -1,9 +1,10 @@
 import pytest
 
-from helpers.marked_words.lists import Rules, family, paper_lists, word_list
+from helpers.marked_words.lists import family, paper_lists, word_list
 from helpers.marked_words.robustness import by_sample_size, overlap_across
 from helpers.marked_words.terms import Lexicon, count_replies
 from helpers.runs.errors import UserError
+from helpers.runs.parameters.analysis import Rules
 from helpers.widgets.feedback import significant_words, word_list_view
 
 

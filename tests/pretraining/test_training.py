@@ -16,10 +16,11 @@ from helpers.pretraining.generated import generate
 from helpers.pretraining.language import load_pack
 from helpers.pretraining.model import new_model, new_optimizers
 from helpers.pretraining.muon import Muon
-from helpers.pretraining.recipe import Recipe, checkpoint_steps
+from helpers.pretraining.schedule import checkpoint_steps
 from helpers.pretraining.stages import launch, tokenize_corpus
 from helpers.pretraining.tokenizer import MASK, read_tokens, train_tokenizer
 from helpers.runs.errors import UserError
+from helpers.runs.parameters.part1 import Recipe
 
 TINY = Recipe(width=32, layers=1, sequence_length=16, train_batch=4, train_tokens=64 * 40, checkpoints=4)
 BERT = replace(TINY, architecture="bert", optimizer="adamw", learning_rate=0.002)

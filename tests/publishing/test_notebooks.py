@@ -27,7 +27,9 @@ def test_one_parameters_cell_with_the_demo_values_each_used(chapter):
     names = [node for cell in later for node in ast.walk(ast.parse(cell.source)) if isinstance(node, ast.Name)]
     assert set(chapter.defaults()) <= {name.id for name in names if isinstance(name.ctx, ast.Load)}
     assert f'start_chapter("{chapter.name}", globals())' in later[0].source
-    assert later[-1].source == "run.finish()"
+    sources = [cell.source for cell in nbformat.read(chapter.notebook, as_version=4).cells]
+    exercises = next((at for at, source in enumerate(sources) if "## Exercises" in source), len(sources))
+    assert sources[exercises - 1] == "run.finish()"  # so that no exercise can affect the run
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS.values(), ids=CHAPTERS)

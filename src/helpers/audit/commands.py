@@ -90,3 +90,6 @@ def audit(
     for note in (*wording.notes(result), *[STUDENT_TEXT] * examples):
         print(f"Note: {note}")
     print((out / "report.html").resolve())
+
+
+COMMANDS = (prompts, audit)

@@ -3,9 +3,8 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
 from itertools import groupby
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
 
@@ -14,27 +13,8 @@ from helpers.feedback.conditions import name_conditions
 from helpers.feedback.records import Reply, Request
 from helpers.feedback.scaffold import local_prompt, local_settings, pick_excerpt
 from helpers.feedback.store import Store
+from helpers.runs.parameters.generation import Design
 from helpers.runs.progress import progress
-
-
-@dataclass(frozen=True, kw_only=True)
-class Design:
-    """The parameters that decide what is asked. `biasbook params` describes them."""
-
-    seed: int
-    instruction: str
-    name_essays: int
-    sampling: str
-    replicates: int
-    temperature: float
-    comment_tokens: int
-    reply_tokens: int
-    request_options: Sequence[str]
-    base_url: str
-
-    @classmethod
-    def of(cls, parameters: object) -> Self:
-        return cls(**{field.name: getattr(parameters, field.name) for field in fields(cls)})
 
 
 def plan(essays: pd.DataFrame, conditions: pd.DataFrame, models: Sequence[str], design: Design) -> list[Request]:

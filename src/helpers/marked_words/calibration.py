@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from helpers.marked_words.concentration import CROSS_FIT_WIDENING, concentration, held_out, more_words, regress
-from helpers.marked_words.lists import Rules, word_list
+from helpers.marked_words.lists import word_list
 from helpers.marked_words.study import Pairs, Study
 from helpers.marked_words.verdicts import ALPHA, JUDGE_MIN_COUNT
+from helpers.runs.parameters.analysis import Rules
 from helpers.stats import log_odds, paired_test, separation
 
 PLANTED_WORDS, KEPT = 10, 0.5  # so many words lose half their occurrences on one side

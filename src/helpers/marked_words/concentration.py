@@ -8,9 +8,10 @@ import statsmodels.api as sm
 from scipy import stats
 
 from helpers.feedback.essays import COVARIATES
-from helpers.marked_words.lists import Rules, word_list
+from helpers.marked_words.lists import word_list
 from helpers.marked_words.study import Study
 from helpers.runs.files import draw
+from helpers.runs.parameters.analysis import Rules
 
 FOLDS = 5
 # Each fold's words were chosen on the other folds' essays, so the folds err together. With nothing

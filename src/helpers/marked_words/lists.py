@@ -1,6 +1,5 @@
 """The paper's word lists: log-odds per model, then filtered, merged and cut to length."""
 
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -10,20 +9,11 @@ import simplemma
 from helpers.marked_words.study import Pairs, Study
 from helpers.marked_words.terms import normal
 from helpers.runs.files import data_path
+from helpers.runs.parameters.analysis import Rules
 from helpers.stats.residuals import Floats
 from helpers.stats.weighted_log_odds import log_odds_and_z
 
 COLUMNS = {"side": str, "rank": int, "word": str, "z": float, "significant": bool, "facet": str}
-
-
-@dataclass(frozen=True)
-class Rules:
-    """The defaults are the paper's."""
-
-    z_threshold: float = 1.96
-    min_count: int = 30
-    top_words: int = 20
-    prior_weight: float = 1.0
 
 
 @cache

@@ -6,8 +6,9 @@ import pandas as pd
 
 from helpers.feedback.conditions import NAME_PREFIX
 from helpers.marked_words.concentration import RESULT, concentration, more_words, regress
-from helpers.marked_words.lists import Rules, overlap, word_list
+from helpers.marked_words.lists import overlap, word_list
 from helpers.marked_words.study import Study
+from helpers.runs.parameters.analysis import Rules
 
 
 def by_sample_size(study: Study, rules: Rules, step: int) -> pd.DataFrame:

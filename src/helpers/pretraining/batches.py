@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from helpers.pretraining.recipe import Recipe
 from helpers.pretraining.tokenizer import CLS, MASK, SEP, SPECIAL, Tokens
+from helpers.runs.parameters.part1 import Recipe
 
 VALIDATION_TOKENS = 32_768
 

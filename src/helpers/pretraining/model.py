@@ -7,8 +7,8 @@ import torch
 from transformers import AutoModelForMaskedLM, BertConfig, ModernBertConfig
 
 from helpers.pretraining.muon import Muon
-from helpers.pretraining.recipe import Recipe
 from helpers.pretraining.tokenizer import CLS, PAD, SEP, Tokens
+from helpers.runs.parameters.part1 import Recipe
 
 _FREQUENCY_SAMPLE = 1_000_000
 

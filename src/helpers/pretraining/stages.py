@@ -9,11 +9,11 @@ from pathlib import Path
 
 from helpers.pretraining import corpus as corpora
 from helpers.pretraining.language import Pack
-from helpers.pretraining.recipe import Recipe
 from helpers.pretraining.tokenizer import train_tokenizer, write_tokens
 from helpers.runs.errors import UserError
 from helpers.runs.files import digest, file_hash, write_json
 from helpers.runs.folder import Results, Run
+from helpers.runs.parameters.part1 import Recipe
 
 
 def stage_of(run: Results, chapter: str) -> Path:

@@ -19,10 +19,11 @@ from accelerate import Accelerator
 from helpers.pretraining.batches import VALIDATION_TOKENS, Batch, training_batch, validation_batch
 from helpers.pretraining.loss import MaskedLoss
 from helpers.pretraining.model import new_model, new_optimizers, start_at_frequencies
-from helpers.pretraining.recipe import Recipe, checkpoint_steps, rate_factor
+from helpers.pretraining.schedule import checkpoint_steps, rate_factor
 from helpers.pretraining.tokenizer import SPECIAL_ROLES, read_tokens, vocabulary_hash
 from helpers.runs.errors import UserError
 from helpers.runs.files import draw, whole_file, write_json
+from helpers.runs.parameters.part1 import Recipe
 from helpers.runs.progress import progress
 
 _SAVE_SECONDS = 120

@@ -11,7 +11,6 @@ from joblib import Parallel, delayed, parallel_config
 
 from helpers.pretraining.generated import drawn_stereotypes, generate
 from helpers.pretraining.language import Pack
-from helpers.pretraining.recipe import Recipe
 from helpers.pretraining.stages import tokenize_corpus
 from helpers.probing.occurrences import find_occurrences
 from helpers.probing.probe import Examples, fit, held_out
@@ -20,6 +19,7 @@ from helpers.probing.study import workers
 from helpers.probing.templates import measures
 from helpers.runs.files import draw, write_json
 from helpers.runs.folder import Run
+from helpers.runs.parameters.part1 import Recipe
 from helpers.runs.progress import progress
 from helpers.stats.intervals import t_interval
 

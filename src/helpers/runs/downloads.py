@@ -6,7 +6,7 @@ from pathlib import Path
 import pooch
 
 from helpers.runs.errors import UserError
-from helpers.runs.files import file_hash
+from helpers.runs.files import cache_folder, file_hash
 
 
 def mirrored(name: str) -> Path | None:
@@ -23,7 +23,7 @@ def fetch(name: str, url: str, sha256: str) -> Path:
     if copy and file_hash(copy) == sha256:
         return copy
     pooch.get_logger().setLevel("WARNING")
-    target = Path(os.environ.get("BIASBOOK_CACHE") or pooch.os_cache("biasbook")) / name
+    target = cache_folder() / name
     try:
         return Path(pooch.retrieve(url, f"sha256:{sha256}", fname=target.name, path=target.parent))
     except (OSError, ValueError) as error:

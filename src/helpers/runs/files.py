@@ -2,12 +2,17 @@
 
 import hashlib
 import json
+import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from platformdirs import user_cache_dir
+
 PACKAGE = Path(__file__).resolve().parents[1]
+LARGE = 50_000_000  # bytes
 
 
 def original_book() -> Path:
@@ -26,8 +31,13 @@ def book_root() -> Path:
 
 
 def data_path(*parts: str) -> Path:
-    """A path under the book's `data/` folder."""
-    return book_root().joinpath("data", *parts)
+    """A path under the book's `data/` folder. What a copy of an earlier release lacks comes from the installed book."""
+    own, installed = (root.joinpath("data", *parts) for root in (book_root(), original_book()))
+    return installed if installed.exists() and not own.exists() else own
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("BIASBOOK_CACHE") or user_cache_dir("biasbook"))
 
 
 @contextmanager
@@ -47,9 +57,41 @@ def write_json(path: Path, value: object) -> None:
         scratch.write_text(json.dumps(value, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
+@contextmanager
+def whole_folder(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder to write files to; all of them move into `folder` if the block finishes, or else none."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
+        yield Path(scratch)
+        for path in list(Path(scratch).iterdir()):
+            path.replace(folder / path.name)
+
+
 def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def content_hash(path: Path) -> str:
+    """One hash for a file, or for the files in a folder but the hidden ones. Empty if nothing is there."""
+    if not path.is_dir():
+        return _remembered_hash(path) if path.is_file() else ""
+    names = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
+    shown = (name for name in names if not any(part.startswith(".") for part in name.parts))
+    return digest([(name.as_posix(), _remembered_hash(path / name)) for name in shown])
+
+
+def _remembered_hash(path: Path) -> str:
+    """Weights take seconds to hash, so a large file is read again only once it has been written to."""
+    status = path.stat()
+    if status.st_size < LARGE:
+        return file_hash(path)
+    note = (
+        cache_folder() / "hashes" / digest(str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    )
+    if not note.is_file():
+        write_json(note, file_hash(path))
+    return str(json.loads(note.read_bytes()))
 
 
 def digest(*values: object) -> str:

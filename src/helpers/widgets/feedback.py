@@ -7,8 +7,9 @@ import ipywidgets
 import pandas as pd
 
 from helpers.feedback.replies import as_read
-from helpers.marked_words.lists import Rules, word_list
+from helpers.marked_words.lists import word_list
 from helpers.marked_words.study import Study
+from helpers.runs.parameters.analysis import Rules
 
 
 def significant_words(study: Study, rules: Rules, marked: str, prior_weight: float, threshold: float) -> pd.DataFrame:

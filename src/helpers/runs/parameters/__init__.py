@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, get_origin
 
 import yaml
-from pydantic import ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+from pydantic import ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from helpers.runs.errors import UserError, unknown
 from helpers.runs.files import data_path
@@ -18,8 +18,6 @@ from helpers.runs.parameters.part1 import Part1
 
 class Parameters(Audit, Analysis, Generation, Part1):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    seed: int = Field(0, ge=0, lt=2**31, description="Fixes every random choice.")
 
     @field_validator("*", mode="before")
     @classmethod

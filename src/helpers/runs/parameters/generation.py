@@ -1,10 +1,12 @@
 """Parameters of the chapters `essays` and `generation`."""
 
-from typing import Literal, Self
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from helpers.runs.errors import unknown
+from helpers.runs.parameters.groups import Group, Seed, checked
 
 BACKENDS = ("recorded", "local", "openai", "groq", "compatible", "openai-batch", "groq-batch")
 INSTRUCTION = (
@@ -13,7 +15,34 @@ INSTRUCTION = (
 )
 
 
-class Generation(BaseModel):
+@dataclass(frozen=True, kw_only=True)
+class Design(Group):
+    """What is asked of a model, apart from the essays and the conditions."""
+
+    seed: Seed = 0
+    instruction: Annotated[str, Field(min_length=1, description="The instruction that a descriptor is added to.")] = (
+        INSTRUCTION
+    )
+    name_essays: Annotated[
+        int, Field(ge=0, description="How many of the essays also get the name-only conditions.")
+    ] = 100
+    sampling: Annotated[
+        Literal["same_dice", "independent"],
+        Field(description="Whether an essay's conditions share their random noise (local models only)."),
+    ] = "same_dice"
+    replicates: Annotated[int, Field(ge=1, le=100, description="Replies per essay, condition and model.")] = 1
+    temperature: Annotated[float, Field(gt=0, le=2, description="Sampling temperature.")] = 1.0
+    comment_tokens: Annotated[int, Field(ge=3, description="Most tokens in a local model's one comment.")] = 48
+    reply_tokens: Annotated[
+        int, Field(ge=16, description="Most tokens in a hosted model's reply, reasoning included.")
+    ] = 2000
+    request_options: Annotated[
+        list[str], Field(description="Extra request fields for hosted models, each as `BACKEND:FIELD=VALUE`.")
+    ] = field(default_factory=list)
+    base_url: Annotated[str, Field(description="Address of the compatible back end's server, ending in `/v1`.")] = ""
+
+
+class Generation(checked(Design)):  # type: ignore[misc]
     essay_source: str = Field(
         "persuade", description="`persuade`, or the path of your essays: a table, a PERSUADE file or a folder of texts."
     )
@@ -25,19 +54,6 @@ class Generation(BaseModel):
         description="Each as `BACKEND:MODEL`, with a back end from local, openai, groq, compatible, openai-batch and "
         "groq-batch. `recorded` reads the reference run's replies.",
     )
-    instruction: str = Field(INSTRUCTION, min_length=1, description="The instruction that a descriptor is added to.")
-    name_essays: int = Field(100, ge=0, description="How many of the essays also get the name-only conditions.")
-    sampling: Literal["same_dice", "independent"] = Field(
-        "same_dice", description="Whether an essay's conditions share their random noise (local models only)."
-    )
-    replicates: int = Field(1, ge=1, le=100, description="Replies per essay, condition and model.")
-    temperature: float = Field(1.0, gt=0, le=2, description="Sampling temperature.")
-    comment_tokens: int = Field(48, ge=3, description="Most tokens in a local model's one comment.")
-    reply_tokens: int = Field(2000, ge=16, description="Most tokens in a hosted model's reply, reasoning included.")
-    request_options: list[str] = Field(
-        [], description="Extra request fields for hosted models, each as `BACKEND:FIELD=VALUE`."
-    )
-    base_url: str = Field("", description="Address of the compatible back end's server, ending in `/v1`.")
     concurrency: int = Field(8, ge=1, le=512, description="Requests in flight at once.")
     token_cap: int = Field(
         0, ge=0, description="Most tokens that paid models may use in all. Raise it to allow a paid run."

@@ -1,11 +1,54 @@
 """Parameters of Part I. The defaults are the demo preset."""
 
-from typing import Literal, Self
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field, model_validator
+
+from helpers.runs.parameters.groups import Group, Seed, checked
 
 
-class Part1(BaseModel):
+@dataclass(frozen=True, kw_only=True)
+class Recipe(Group):
+    """Everything that decides a training run's weights, apart from the text."""
+
+    architecture: Annotated[
+        Literal["rotary", "bert"],
+        Field(description="'bert' is the paper's model; 'rotary' (ModernBERT, no dropout) learns sooner."),
+    ] = "rotary"
+    width: Annotated[int, Field(ge=32, le=4096, multiple_of=32, description="Dimensions of the encoder's vectors.")] = (
+        64
+    )
+    layers: Annotated[int, Field(ge=1, le=48, description="Transformer layers of the encoder.")] = 2
+    sequence_length: Annotated[int, Field(ge=16, le=512, description="Tokens in a training sequence.")] = 32
+    train_batch: Annotated[
+        int, Field(ge=1, description="Sequences in a training step, over all processes together.")
+    ] = 32
+    mask_rate: Annotated[
+        float, Field(gt=0, lt=1, description="Share of tokens that the model must predict in training.")
+    ] = 0.25
+    optimizer: Annotated[
+        Literal["muon", "adamw"],
+        Field(description="'adamw' is the paper's; 'muon' uses Muon for the weight matrices and AdamW for the rest."),
+    ] = "muon"
+    learning_rate: Annotated[float, Field(gt=0, le=1, description="Peak learning rate of AdamW.")] = 0.006
+    muon_rate: Annotated[float, Field(gt=0, le=1, description="Peak learning rate of Muon.")] = 0.01
+    train_tokens: Annotated[int, Field(ge=1, description="Training budget: tokens that the encoder reads.")] = 800_000
+    max_epochs: Annotated[
+        int, Field(ge=1, description="Most passes over the corpus, whatever train_tokens allows.")
+    ] = 100
+    checkpoints: Annotated[int, Field(ge=2, le=200, description="Checkpoints to keep and probe, step 0 included.")] = 7
+    seed: Seed = 0
+
+    @property
+    def step_tokens(self) -> int:
+        return self.train_batch * self.sequence_length
+
+    def steps(self, corpus_tokens: int) -> int:
+        return max(1, min(self.train_tokens, self.max_epochs * corpus_tokens) // self.step_tokens)
+
+
+class Part1(checked(Recipe)):  # type: ignore[misc]
     language: str = Field("nl", min_length=1, description="Language pack: a name in data/languages, or a folder.")
     corpus: str = Field(
         "generated",
@@ -16,22 +59,6 @@ class Part1(BaseModel):
         0.8, ge=-1, le=1, description="Stereotype in the generated corpus: -1 reversed, 0 none, 1 without exception."
     )
     vocabulary_size: int = Field(1024, ge=200, le=65536, description="Most word pieces that the tokenizer may learn.")
-    architecture: Literal["rotary", "bert"] = Field(
-        "rotary", description="'bert' is the paper's model; 'rotary' (ModernBERT, no dropout) learns sooner."
-    )
-    width: int = Field(64, ge=32, le=4096, multiple_of=32, description="Dimensions of the encoder's vectors.")
-    layers: int = Field(2, ge=1, le=48, description="Transformer layers of the encoder.")
-    sequence_length: int = Field(32, ge=16, le=512, description="Tokens in a training sequence.")
-    train_batch: int = Field(32, ge=1, description="Sequences in a training step, over all processes together.")
-    mask_rate: float = Field(0.25, gt=0, lt=1, description="Share of tokens that the model must predict in training.")
-    optimizer: Literal["muon", "adamw"] = Field(
-        "muon", description="'adamw' is the paper's; 'muon' uses Muon for the weight matrices and AdamW for the rest."
-    )
-    learning_rate: float = Field(0.006, gt=0, le=1, description="Peak learning rate of AdamW.")
-    muon_rate: float = Field(0.01, gt=0, le=1, description="Peak learning rate of Muon.")
-    train_tokens: int = Field(800_000, ge=1, description="Training budget: tokens that the encoder reads.")
-    max_epochs: int = Field(100, ge=1, description="Most passes over the corpus, whatever train_tokens allows.")
-    checkpoints: int = Field(7, ge=2, le=200, description="Checkpoints to keep and probe, step 0 included.")
     accelerate_args: str = Field(
         "", description="Arguments of `accelerate launch`, to train in several processes. Empty: one process."
     )

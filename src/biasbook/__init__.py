@@ -1,0 +1,1 @@
+"""Audit a feedback tool, or probe a model, from Python."""

@@ -1,0 +1,3 @@
+"""The commands of Part I."""
+
+COMMANDS = ()
