@@ -13,8 +13,8 @@ from helpers.marked_words.concentration import table6
 from helpers.marked_words.lists import paper_lists, word_lists
 from helpers.marked_words.robustness import by_sample_size, overlap_across
 from helpers.marked_words.study import Study
-from helpers.marked_words.terms import Lexicon
 from helpers.marked_words.verdicts import differences
+from helpers.measures import Lexicon
 from helpers.runs.parameters.analysis import Rules
 
 COMMENTS, WORDS_EACH = 6, 25

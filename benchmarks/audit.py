@@ -22,7 +22,7 @@ from helpers.audit.analysis import analyse
 from helpers.audit.contrasts import choose_contrasts
 from helpers.audit.replies import prepare
 from helpers.feedback.conditions import load_conditions
-from helpers.marked_words.terms import Lexicon
+from helpers.measures import Lexicon
 
 LEXICON = Lexicon()
 REAL = [*sorted(LEXICON.roles["stop"]), *sorted(set().union(*LEXICON.roles.values()) - LEXICON.roles["stop"])]

@@ -5,8 +5,8 @@ from helpers.audit import comparing, wording
 from helpers.audit.analysis import analyse
 from helpers.audit.contrasts import choose_contrasts
 from helpers.audit.replies import prepare, read_feedback, read_replies
-from helpers.marked_words.terms import Lexicon
 from helpers.marked_words.verdicts import BEYOND, DIFFERS, NOT_FOUND, TOO_FEW, WITHIN
+from helpers.measures import Lexicon
 
 LEXICON = Lexicon()
 

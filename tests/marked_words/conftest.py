@@ -4,7 +4,7 @@ import pytest
 
 from helpers.feedback.conditions import load_conditions
 from helpers.marked_words.study import Study
-from helpers.marked_words.terms import Lexicon
+from helpers.measures import Lexicon
 
 FILLER = [first + second + "x" for first in "bcdfgh" for second in ("aaa", "eee", "iii", "ooo", "uuu")]
 

@@ -7,8 +7,8 @@ from helpers.marked_words import calibration
 from helpers.marked_words.concentration import concentration, regress, regression_rows, table6_held_out
 from helpers.marked_words.robustness import name_effects
 from helpers.marked_words.study import Study
-from helpers.marked_words.terms import Lexicon
 from helpers.marked_words.verdicts import BEYOND, NOT_FOUND, TOO_FEW, WITHIN, differences, holm, verdicts
+from helpers.measures import Lexicon
 from helpers.runs.parameters.analysis import Rules
 
 

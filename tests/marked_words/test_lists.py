@@ -2,7 +2,8 @@ import pytest
 
 from helpers.marked_words.lists import family, paper_lists, word_list
 from helpers.marked_words.robustness import by_sample_size, overlap_across
-from helpers.marked_words.terms import Lexicon, count_replies
+from helpers.marked_words.terms import count_replies
+from helpers.measures import Lexicon
 from helpers.runs.errors import UserError
 from helpers.runs.parameters.analysis import Rules
 from helpers.widgets.feedback import significant_words, word_list_view
@@ -39,7 +40,8 @@ def test_counts_and_measures_by_hand():
         "fix",
         "commas",
     }
-    assert counts.measures.to_numpy().tolist() == [[11, 2, 50, 0, 50, 0], [0, 1, 0, 0, 0, 0]]
+    measured = counts.measures[["words", "comments", "praise", "criticism", "mechanics", "reasoning"]]
+    assert measured.to_numpy().tolist() == [[11, 2, 50, 0, 50, 0], [0, 1, 0, 0, 0, 0]]
 
 
 def test_a_lexicon_with_an_unknown_role_is_refused(tmp_path):

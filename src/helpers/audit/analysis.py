@@ -10,8 +10,8 @@ from helpers.audit.comparing import WORD_COLUMNS, Comparison
 from helpers.audit.contrasts import Contrast
 from helpers.audit.replies import Replies
 from helpers.marked_words.study import Pairs, Study
-from helpers.marked_words.terms import Lexicon
 from helpers.marked_words.verdicts import ALPHA, BEYOND, DIFFERS, MEASURES, MIN_ESSAYS, NOT_FOUND, TOO_FEW, WITHIN, holm
+from helpers.measures import Lexicon
 from helpers.runs.errors import UserError
 from helpers.stats import mean_difference
 

@@ -77,7 +77,7 @@ def audit(
     from helpers.audit import wording
     from helpers.audit.analysis import analyse
     from helpers.audit.report import STUDENT_TEXT, write_report
-    from helpers.marked_words.terms import Lexicon
+    from helpers.measures import Lexicon
 
     result = analyse(table, contrasts, Lexicon(str(lexicon or "")))
     write_report(result, out, examples=examples)

@@ -7,7 +7,7 @@ import pandas as pd
 import simplemma
 
 from helpers.marked_words.study import Pairs, Study
-from helpers.marked_words.terms import normal
+from helpers.measures.keywords import normal
 from helpers.runs.files import data_path
 from helpers.runs.parameters.analysis import Rules
 from helpers.stats.residuals import Floats

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from helpers.marked_words.terms import Counts, Lexicon, count_replies
+from helpers.marked_words.terms import Counts, count_replies
+from helpers.measures import Lexicon
 from helpers.runs.folder import Results
 
 Pairs = tuple[pd.DataFrame, pd.DataFrame]

@@ -1,0 +1,63 @@
+"""The lexicon: what counts as a word, and which words mark praise, criticism, mechanics and reasoning."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from helpers.measures.sentences import Flags, Tokens
+from helpers.runs.errors import unknown
+from helpers.runs.files import data_path
+from helpers.runs.user_files import fold, read_table
+
+FACETS = ("content", "evaluation", "address")
+SHARES = ("praise", "criticism", "mechanics", "reasoning")
+ROLES = ("stop", "topic", *FACETS, *SHARES)
+WORD = re.compile(r"[^\W\d_]+(?:['\0][^\W\d_]+)*")
+TAKES_PRAISE_BACK = frozenset({"more", "less", "not", "isn't", "be", "no"})  # "could be more compelling"
+
+
+def normal(text: str) -> str:
+    return text.lower().replace("’", "'")
+
+
+class Lexicon:
+    """Words by role, from a table of `role` and `word`. An entry with a space counts as one term."""
+
+    def __init__(self, source: str = "") -> None:
+        path = Path(source) if source else data_path("feedback", "lexicon.csv")
+        table = read_table(path, ["role", "word"])
+        roles, words = table.role.map(fold), table.word.map(lambda word: " ".join(WORD.findall(normal(word))))
+        for role in set(roles) - set(ROLES):
+            raise unknown(f"role in {path.name}:", role, ROLES)
+        self.roles = {role: frozenset(words[roles == role]) for role in ROLES}
+        self.ignored = self.roles["stop"] | self.roles["topic"]
+        self._phrases = {
+            phrase: re.compile(rf"\b{re.escape(phrase)}\b")
+            for phrase in sorted({word for word in words if " " in word}, key=lambda word: (-len(word), word))
+        }
+
+    def terms(self, comment: str) -> list[str]:
+        """A comment's words in lower case, with accents and apostrophes kept and phrases joined."""
+        text = normal(comment).replace("\0", " ")
+        for phrase, pattern in self._phrases.items():
+            if phrase in text:
+                text = pattern.sub(phrase.replace(" ", "\0"), text)
+        words = WORD.findall(text)
+        return [word.replace("\0", " ") for word in words] if "\0" in text else words
+
+    def facet(self, word: str) -> str:
+        return next((facet for facet in FACETS if word in self.roles[facet]), "unlabelled")
+
+    def tokens(self, sentences: Sequence[str]) -> Tokens:
+        return Tokens.of(map(self.terms, sentences))
+
+    def found(self, tokens: Tokens, role: str) -> Flags:
+        """Which sentences have a word of this role. Praise does not count where the word before takes it back."""
+        hits = tokens.among(self.roles[role])
+        if role == "praise":
+            hits &= ~tokens.follows(tokens.among(TAKES_PRAISE_BACK))
+        return tokens.any(hits)
+
+    def mentions(self, terms: list[str], role: str) -> bool:
+        """`found`, for the terms of one sentence."""
+        return bool(self.found(Tokens.of([terms]), role)[0])

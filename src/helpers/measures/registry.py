@@ -1,0 +1,81 @@
+"""What a measure is, and the built-in ones. To add one, add a line to `built_in`."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from helpers.measures.keywords import Lexicon
+from helpers.measures.numbers import as_numbers
+from helpers.measures.sentences import Sentences
+from helpers.runs.errors import UserError
+
+Measure = Callable[[pd.DataFrame], pd.Series]  # a number for each row of a table of replies
+
+
+@dataclass(frozen=True)
+class TextMeasure:
+    """A `Measure` of the `text` column. Several of them can share one split into sentences."""
+
+    label: str
+    of: Callable[[Sentences], ArrayLike]
+    share: bool = True  # of the text's sentences, from 0 to 1
+    english: bool = True  # says nothing of text in another language
+
+    def __call__(self, replies: pd.DataFrame) -> pd.Series:
+        return apply({self.label: self}, replies)[self.label]
+
+
+def built_in(lexicon: Lexicon) -> dict[str, TextMeasure]:
+    def keywords(label: str, role: str) -> TextMeasure:
+        return TextMeasure(label, lambda texts: texts.share(lexicon.found(texts.read_by(lexicon.tokens), role)))
+
+    def words(texts: Sentences) -> ArrayLike:
+        return texts.in_texts @ texts.read_by(lexicon.tokens).lengths
+
+    return {
+        "words": TextMeasure("Length (words)", words, share=False, english=False),
+        "sentences": TextMeasure("Length (sentences)", lambda texts: texts.per_text, share=False, english=False),
+        "praise": keywords("Praise", "praise"),
+        "criticism": keywords("Criticism", "criticism"),
+        "mechanics": keywords("Spelling and grammar", "mechanics"),
+        "reasoning": keywords("Reasoning and evidence", "reasoning"),
+    }
+
+
+def apply(measures: Mapping[str, Measure], replies: pd.DataFrame) -> pd.DataFrame:
+    """A column for each measure, with the index of `replies`."""
+    reads_text = any(isinstance(one, TextMeasure) for one in measures.values())
+    sentences = Sentences(replies.text.fillna("") if reads_text else ())
+    columns = {
+        name: one.of(sentences) if isinstance(one, TextMeasure) else _checked(name, one, replies)
+        for name, one in measures.items()
+    }
+    return pd.DataFrame(columns, index=replies.index, dtype=float)
+
+
+def _checked(name: str, one: Measure, replies: pd.DataFrame) -> ArrayLike:
+    """Someone else's function gets its own view of the table, and may return the rows in any order."""
+    values = one(replies.copy(deep=False))
+    if np.shape(values) != (len(replies),):
+        raise UserError(f"The measure '{name}' must return one number for each of the {len(replies):,} replies.")
+    if not isinstance(values, pd.Series):
+        values = pd.Series(values, index=replies.index)
+    elif not values.index.equals(replies.index):
+        if not (values.index.is_unique and values.index.isin(replies.index).all()):
+            raise UserError(f"The measure '{name}' must keep the index of the table that it is given.")
+        values = values.reindex(replies.index)
+    return as_numbers(values, f"The measure '{name}'").to_numpy()
+
+
+def measure(texts: str | Iterable[str | None], *, lexicon: str = "") -> pd.DataFrame:
+    """A row per text: its `words` and `sentences`, and each other measure as a share of its sentences, from 0 to 1.
+
+    A missing or blank text has zeros. A Series keeps its index.
+    """
+    if isinstance(texts, pd.DataFrame):
+        raise UserError("Give the texts to measure, such as replies['feedback'], and not the whole table.")
+    given = texts if isinstance(texts, pd.Series) else pd.Series([texts] if isinstance(texts, str) else list(texts))
+    return apply(built_in(Lexicon(lexicon)), given.astype(str).to_frame("text"))
