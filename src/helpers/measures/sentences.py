@@ -1,10 +1,11 @@
 """Texts as sentences, whatever their layout, and sentences as arrays of tokens."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, pairwise
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -15,9 +16,43 @@ from scipy import sparse
 Flags = NDArray[np.bool_]
 T = TypeVar("T")
 
+ABBREVIATIONS = ("e.g", "i.e", "E.g", "vs", "cf", "al", "Mr", "Mrs", "Ms", "Dr", "Fig", "fig", "p", "pp", "U.S")
+# After a closing quotation mark, an ellipsis or "etc.", a word in lower case carries the sentence on.
+END = re.compile(
+    "[.!?。！？؟।]"
+    + "".join(rf"(?<!\b{re.escape(short)}\.)" for short in ABBREVIATIONS)
+    + r"""(?:["”’')\]*_]* (?![a-z])|(?<!\.\.)(?<!\betc\.) |(?<=[。！？]))"""
+)
+LETTER = re.compile(r"[^\W\d_]")
+BULLETS = ("- ", "* ", "• ")
+STOPS = tuple(".!?")
+RUNS_ON = (*",;:(", *(f" {word}" for word in ("a", "an", "the", "and", "or", "but", "of", "your", "because")))
+
 
 def split(text: str) -> list[str]:
-    return text.split("\n")
+    """A text's sentences, each on one line with single spaces. A piece without a letter is not a sentence."""
+    pieces = END.sub(_ended, _unwrapped(text)).split("\n")
+    return [piece.strip() for piece in pieces if LETTER.search(piece)]
+
+
+def _ended(end: re.Match[str]) -> str:
+    return end[0] + "\n"
+
+
+def _unwrapped(text: str) -> str:
+    """The text with only those line breaks that part sentences which have no full stop, as in a list of remarks."""
+    lines = [" ".join(line.split()) for line in text.splitlines()]
+    if len(lines) == 1:
+        return lines[0]
+    punctuated = any(stop in text for stop in STOPS)
+    wrapped = punctuated and any(a and not a.endswith(STOPS) and b[:1].islower() for a, b in pairwise(lines))
+    parts, last, gap = [], "", False
+    for line in lines:
+        if line:
+            joined = last.endswith(STOPS + RUNS_ON) or (wrapped and not gap and not line.startswith(BULLETS))
+            parts += [" " if joined else "\n", line]
+        last, gap = line or last, not line
+    return "".join(parts)
 
 
 @dataclass(frozen=True)
