@@ -23,6 +23,7 @@ class TextMeasure:
     of: Callable[[Sentences], ArrayLike]
     share: bool = True  # of the text's sentences, from 0 to 1
     english: bool = True  # says nothing of text in another language
+    audited: bool = True  # False for a second way to measure the same thing, which would only cost the audit power
 
     def __call__(self, replies: pd.DataFrame) -> pd.Series:
         return apply({self.label: self}, replies)[self.label]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count, pairwise
+from itertools import chain, count, islice, pairwise, starmap
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -25,8 +25,8 @@ END = re.compile(
 )
 LETTER = re.compile(r"[^\W\d_]")
 BULLETS = ("- ", "* ", "• ")
-STOPS = tuple(".!?")
-RUNS_ON = (*",;:(", *(f" {word}" for word in ("a", "an", "the", "and", "or", "but", "of", "your", "because")))
+STOPS, CLOSERS = tuple(".!?"), "\"”’')]*_"
+RUNS_ON = (*",;:(", *(f" {word}" for word in ("a", "an", "the", "and", "or", "but", "of", "to", "your")))
 
 
 def split(text: str) -> list[str]:
@@ -44,8 +44,7 @@ def _unwrapped(text: str) -> str:
     lines = [" ".join(line.split()) for line in text.splitlines()]
     if len(lines) == 1:
         return lines[0]
-    punctuated = any(stop in text for stop in STOPS)
-    wrapped = punctuated and any(a and not a.endswith(STOPS) and b[:1].islower() for a, b in pairwise(lines))
+    wrapped = any(stop in text for stop in STOPS) and any(starmap(_is_wrap, pairwise(lines)))
     parts, last, gap = [], "", False
     for line in lines:
         if line:
@@ -53,6 +52,13 @@ def _unwrapped(text: str) -> str:
             parts += [" " if joined else "\n", line]
         last, gap = line or last, not line
     return "".join(parts)
+
+
+def _is_wrap(line: str, below: str) -> bool:
+    """A line without a full stop is unfinished if the next is in lower case, or if it uses full stops itself."""
+    if not line or not below or line.rstrip(CLOSERS).endswith(STOPS):
+        return False
+    return below[0].islower() or any(LETTER.search(line, 0, end.start()) for end in islice(END.finditer(line), 2))
 
 
 @dataclass(frozen=True)
