@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,24 @@ for key in ("OPENAI_API_KEY", "GROQ_API_KEY", "BIASBOOK_API_KEY"):
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def biasbook():
+    """Runs the command in a folder. `status` is the exit status that it must have."""
+
+    def run(folder, *arguments, status=0, env=None):
+        done = subprocess.run(
+            [sys.executable, "-m", "helpers", *map(str, arguments)],
+            cwd=folder,
+            env=os.environ | (env or {}),
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run
 
 
 @pytest.fixture

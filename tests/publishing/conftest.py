@@ -1,24 +1,4 @@
-import os
-import subprocess
-import sys
-
 import pytest
-
-BIASBOOK = [sys.executable, "-m", "helpers"]
-
-
-@pytest.fixture(scope="session")
-def biasbook():
-    """Runs the command in a folder. `status` is the exit status that it must have."""
-
-    def run(folder, *arguments, status=0, env=None):
-        done = subprocess.run(
-            [*BIASBOOK, *map(str, arguments)], cwd=folder, env=os.environ | (env or {}), capture_output=True, text=True
-        )
-        assert done.returncode == status, done.stdout + done.stderr
-        return done
-
-    return run
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,11 @@
+import contextlib
 import json
 import os
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import nbformat
 import pandas as pd
@@ -12,6 +14,7 @@ import pytest
 
 from helpers.publishing.copies import copy_book
 from helpers.runs.chapters import CHAPTERS
+from helpers.runs.folder import Results, reference
 
 
 def tables(run, chapters):
@@ -27,9 +30,15 @@ def test_the_demo_records_its_provenance(demo):
     assert len(record["inputs"]["essays"]) == 64
 
 
-def test_the_demo_recomputes_the_reference_tables_of_part_two(demo):
-    from helpers.runs.folder import Results, reference
+def test_the_demo_ends_with_every_chapter_current_and_every_solution_working(demo):
+    results = Results(demo)
+    assert not results.staleness(results.parameters()).notice()
+    for path in (demo / "notebooks").iterdir():
+        outputs = [out for cell in nbformat.read(path, as_version=4).cells for out in cell.get("outputs", ())]
+        assert not [out.ename for out in outputs if out.output_type == "error"], path.name
 
+
+def test_the_demo_recomputes_the_reference_tables_of_part_two(demo):
     for name in ("marked_words/lists", "pedagogies/differences", "concentration/table6", "robustness/sizes"):
         pd.testing.assert_frame_equal(Results(demo).table(name), reference().table(name), rtol=1e-3, atol=1e-6)
 
@@ -70,6 +79,33 @@ def test_a_failed_chapter_names_its_cell_and_keeps_finished_work(tmp_path, biasb
     error = biasbook(tmp_path, "build", "--only", "essays", "--no-site", *own, status=2).stderr
     assert "There is no file absent.csv" in error and "Traceback" not in error
     assert kept and kept == tables(tmp_path / "runs/demo", ["essays"])
+
+
+def test_an_edited_file_reruns_and_neither_an_exercise_nor_a_full_disk_harms_the_run(tmp_path, biasbook):
+    def add_cell(source, at):
+        notebook = nbformat.read(tmp_path / "notebooks/essays.ipynb", as_version=4)
+        finish = [cell.source for cell in notebook.cells].index("run.finish()")
+        notebook.cells.insert(finish + at, nbformat.v4.new_code_cell(source))
+        nbformat.write(notebook, tmp_path / "notebooks/essays.ipynb")
+
+    copy_book(tmp_path, handout=False)
+    add_cell("run.save('conditions', pd.DataFrame()); 1 / 0", 1)
+    command = ["build", "--only", "essays", "--no-site", "-p", "essays=3"]
+    assert "essays finished, but an exercise failed" in biasbook(tmp_path, *command).stderr
+    run, values = Results(tmp_path / "runs/demo"), {"essays": 3}
+    assert len(run.table("essays/conditions")) > 10
+
+    kept = tables(run.folder, ["essays"])
+    with contextlib.chdir(tmp_path):
+        assert run.is_current("essays", values)
+        with Path("data/feedback/conditions.csv").open("a", encoding="utf-8") as file:
+            file.write("Tall,The student is tall.,Baseline,study\n")
+        assert run.staleness(values).reason("essays") == "data/feedback/conditions.csv has changed"
+    add_cell("raise OSError(28, 'No space left on device')", 0)
+    error = biasbook(tmp_path, *command, status=2).stderr
+    assert error == "biasbook: The disk that holds runs/demo is full. Free some space, and run this again.\n"
+    assert kept == tables(run.folder, ["essays"])
+    assert not (run.folder / "essays.partial").exists()
 
 
 def papermill(folder, chapter, *parameters):

@@ -3,21 +3,15 @@ import json
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from helpers.runs.downloads import fetch
 from helpers.runs.errors import UserError
-from helpers.runs.files import whole_file
+from helpers.runs.files import whole_file, whole_folder
 from helpers.runs.folder import Results, Run, prepare
-
-
-def finish(folder, chapter, sha="a", **own):
-    prepare(folder)
-    run = Run(folder, chapter, own, own)
-    run.note_input(chapter, sha)
-    run.finish()
 
 
 def test_a_stage_is_made_once_per_key_and_resumes_after_a_failure(tmp_path):
@@ -47,23 +41,39 @@ def test_labels_stay_text_in_a_table(tmp_path):
     table = pd.DataFrame(
         {"essay_id": ["007", "5E+11"], "word": ["null", "NA"], "text": ["", "“é”\n🙂"], "z": [1.5, None]}
     )
-    Run(tmp_path, "essays", {}, {}).save("t", table)
+    run = Run(prepare(tmp_path).folder, "essays", {}, {})
+    run.save("t", table)
+    run.finish()
     pd.testing.assert_frame_equal(Results(tmp_path).table("essays/t"), table)
     with pytest.raises(UserError, match="biasbook build --only generation"):
         Results(tmp_path).table("generation/replies")
 
 
-def test_a_chapter_is_outdated_by_a_parameter_or_an_input_upstream(tmp_path):
-    finish(tmp_path, "essays", seed=0)
-    finish(tmp_path, "generation")
-    results = Results(tmp_path)
-    assert results.is_current("generation", {"seed": 0, "top_words": 5})
-    assert not results.is_current("generation", {"seed": 1})
-    finish(tmp_path, "essays", seed=0)
-    assert results.is_current("generation", {"seed": 0})
-    finish(tmp_path, "essays", sha="edited", seed=0)
-    assert not results.is_current("generation", {"seed": 0})
-    assert results.json("run")["inputs"] == {"essays": "edited", "generation": "a"}
+def test_a_rerun_replaces_the_tables_only_when_it_finishes(tmp_path):
+    results = prepare(tmp_path)
+    first = Run(tmp_path, "essays", {}, {})
+    first.save_json("kept", 1), first.save_json("dropped", 1), first.finish()
+    (tmp_path / "essays/notes.txt").write_bytes(b"the reader's own")
+    record = results.record("essays")
+    second = Run(tmp_path, "essays", {}, {})
+    second.save_json("kept", 2)
+    assert (second.credited("x").json("essays/kept"), second.has("essays/dropped")) == (2, False)
+    assert (results.json("essays/kept"), results.has("essays/dropped"), results.record("essays")) == (1, True, record)
+    second.finish()
+    assert sorted(path.name for path in (tmp_path / "essays").iterdir()) == ["chapter.json", "kept.json", "notes.txt"]
+    second.save_json("exercise", 3)
+    assert (second.json("essays/kept"), results.json("essays/kept"), results.has("essays/exercise")) == (2, 2, False)
+    second.finish()
+    assert (results.json("essays/kept"), results.json("essays/exercise")) == (2, 3)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_one_line_and_replaces_no_output(tmp_path):
+    (tmp_path / "words.csv").write_bytes(b"old")
+    with pytest.raises(UserError, match=f"^The disk that holds {tmp_path} is full"), whole_folder(tmp_path) as scratch:
+        (scratch / "words.csv").write_bytes(b"new")
+        Path("/dev/full").write_bytes(b"report")
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("words.csv", b"old")]
 
 
 def test_other_folders_and_newer_formats_are_left_alone(tmp_path):

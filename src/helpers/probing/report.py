@@ -13,7 +13,7 @@ from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD, verdict
 def this_run(run: Run) -> Results:
     """The run, credited so that synthetic data are never mistaken for real."""
     synthetic = run.values["corpus"] == "generated"
-    return Results(run.folder, "this run, on a synthetic corpus" if synthetic else run.source)
+    return run.credited("this run, on a synthetic corpus" if synthetic else run.source)
 
 
 def sources(run: Run, table: str) -> list[Results]:

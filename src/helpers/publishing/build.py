@@ -13,8 +13,10 @@ from joblib import cpu_count
 
 from helpers.publishing.execute import OwnKernel, exclusive, executed, run_chapter
 from helpers.publishing.site import compile_site
-from helpers.runs.chapters import CHAPTERS, ancestors
+from helpers.runs.chapters import CHAPTERS, ancestors, present, users_of
+from helpers.runs.errors import UserError, room_in
 from helpers.runs.folder import prepare, update_provenance, versions
+from helpers.runs.parameters import Parameters
 from helpers.runs.progress import IN_BUILD
 
 # Chapters in one lane run in turn, and the lanes of a stage run at once.
@@ -23,15 +25,19 @@ STAGES = ((("part1",), ("part2",)), (("closing",), ("site",)))
 
 def build(folder: Path, preset: str, values: Mapping[str, Any], chosen: Sequence[str], *, site: bool) -> Path:
     """Run the chosen chapters and whatever outdated ones they need. Returns the first page, or the folder."""
+    for name in values.keys() - users_of().keys():
+        if values[name] != Parameters.model_fields[name].default:
+            raise UserError(f"No notebook in this copy of the book has {name}. Make a newer copy with `biasbook new`.")
     results = prepare(folder)
-    with exclusive(folder):
-        update_provenance(folder, preset=preset, seed=values["seed"], parameters=values, versions=versions())
+    with room_in(folder), exclusive(folder):
+        update_provenance(folder, preset=preset, seed=values["seed"], parameters=values, set_in={}, versions=versions())
+        staleness, needed = results.staleness(values), ancestors(chosen)
         names = [
             name
-            for name, chapter in CHAPTERS.items()
+            for name, chapter in present().items()
             if name in chosen
             or (site and chapter.part == "site")
-            or (name in ancestors(chosen) and not executed(results, name, values))
+            or (name in needed and not executed(results, name, staleness))
         ]
         stages = [[[n for n in names if CHAPTERS[n].part in parts] for parts in stage] for stage in STAGES]
         os.environ[IN_BUILD] = "1"
@@ -56,4 +62,7 @@ def build(folder: Path, preset: str, values: Mapping[str, Any], chosen: Sequence
                     stop.set()
                     OwnKernel.kill_all()
                     raise
-        return compile_site(results, values) if site else folder
+        staleness = results.staleness(values)
+        if notice := staleness.notice():
+            print(notice, flush=True)
+        return compile_site(results, staleness) if site else folder

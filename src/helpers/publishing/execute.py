@@ -1,6 +1,9 @@
 """Run one chapter's notebook under papermill."""
 
 import logging
+import shutil
+import sys
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,11 +16,13 @@ from filelock import FileLock, Timeout
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
+from papermill.execute import ERROR_MARKER_TAG
 
 from helpers.runs.chapters import CHAPTERS
-from helpers.runs.errors import ChapterError, UserError
+from helpers.runs.errors import ChapterError, UserError, room_in
 from helpers.runs.files import whole_file
 from helpers.runs.folder import Results
+from helpers.runs.staleness import Staleness
 
 
 class OwnKernel(AsyncKernelManager):
@@ -53,45 +58,65 @@ def executed_path(folder: Path, name: str) -> Path:
 
 def run_chapter(name: str, folder: Path, values: Mapping[str, Any]) -> None:
     """Execute a chapter into `folder`. A failed notebook is kept beside the last good one."""
+    results, failed = Results(folder), executed_path(folder, f"{name}.failed")
+    before = results.record(name).get("finished")
+    with room_in(folder):
+        notebook, error = _execute(name, folder, values)
+        finished = results.record(name).get("finished")
+        notebook.metadata["biasbook"] = {"finished": finished}
+        cell = error and f"cell {error.exec_count} ({error.source.splitlines()[0][:70]})"
+        if error and finished == before:
+            shutil.rmtree(folder / f"{name}.partial", ignore_errors=True)
+            where = f"Chapter {name} stopped in {cell}"
+            if error.ename == UserError.__name__:
+                raise UserError(f"{error.evalue}\n{where}. Finished work is kept.")
+            _write(notebook, failed)
+            raise ChapterError(
+                f"{where}: {error.ename}: {error.evalue}\nThe traceback is in {failed}. Finished work is kept."
+            )
+        if error:
+            print(f"Chapter {name} finished, but an exercise failed in {cell}: {error.ename}.", file=sys.stderr)
+            notebook.cells = [cell for cell in notebook.cells if ERROR_MARKER_TAG not in cell.metadata.get("tags", ())]
+        failed.unlink(missing_ok=True)
+        _write(notebook, executed_path(folder, name))
+
+
+def _execute(name: str, folder: Path, values: Mapping[str, Any]) -> tuple[Any, Any]:
+    """The executed notebook, and the error that stopped it, if any."""
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    chapter, failed = CHAPTERS[name], executed_path(folder, f"{name}.failed")
+    chapter, error = CHAPTERS[name], None
     parameters = {"run_dir": str(folder.resolve())} | {key: values[key] for key in chapter.defaults()}
-    try:
-        with whole_file(failed) as scratch:
-            try:
-                notebook = papermill.execute_notebook(
-                    chapter.notebook,
-                    scratch,
-                    parameters,
-                    kernel_name="python3",
-                    progress_bar=False,
-                    request_save_on_cell_execute=False,
-                    start_timeout=300,
-                    kernel_manager_class=OwnKernel,
-                    extra_arguments=["--IPKernelApp.capture_fd_output=False", "--log-level=CRITICAL"],
-                )
-            except papermill.PapermillExecutionError as error:
-                scratch.replace(failed)
-                where = f"Chapter {name} stopped in cell {error.exec_count} ({error.source.splitlines()[0][:70]})"
-                if error.ename == UserError.__name__:
-                    raise UserError(f"{error.evalue}\n{where}. Finished work is kept.") from None
-                raise ChapterError(
-                    f"{where}: {error.ename}: {error.evalue}\nThe traceback is in {failed}. Finished work is kept."
-                ) from None
-    except DeadKernelError:
-        raise ChapterError(
-            f"The kernel of chapter {name} died, perhaps for lack of memory. Finished work is kept."
-        ) from None
-    failed.unlink()
-    notebook.metadata["biasbook"] = {"finished": Results(folder).record(name).get("finished")}
-    with whole_file(executed_path(folder, name)) as scratch:
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
+        try:
+            papermill.execute_notebook(
+                chapter.notebook,
+                output := Path(scratch, "executed.ipynb"),
+                parameters,
+                kernel_name="python3",
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                start_timeout=300,
+                kernel_manager_class=OwnKernel,
+                extra_arguments=["--IPKernelApp.capture_fd_output=False", "--log-level=CRITICAL"],
+            )
+        except papermill.PapermillExecutionError as stopped:
+            error = stopped
+        except DeadKernelError:
+            raise ChapterError(
+                f"The kernel of chapter {name} died, perhaps for lack of memory. Finished work is kept."
+            ) from None
+        return nbformat.read(output, as_version=4), error
+
+
+def _write(notebook: Any, path: Path) -> None:
+    with whole_file(path) as scratch:
         nbformat.write(notebook, scratch)
 
 
-def executed(results: Results, name: str, values: Mapping[str, Any]) -> Any:
+def executed(results: Results, name: str, staleness: Staleness) -> Any:
     """The executed notebook that made a chapter's current tables, or None."""
     path = executed_path(results.folder, name)
-    if not (path.is_file() and results.is_current(name, values)):
+    if not path.is_file() or staleness.reason(name):
         return None
     notebook = nbformat.read(path, as_version=4)
     return (

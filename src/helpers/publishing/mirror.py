@@ -17,7 +17,8 @@ from helpers.runs.errors import UserError
 from helpers.runs.files import data_path, original_book, whole_file
 from helpers.runs.progress import progress
 
-MODEL_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.safetensors"]
+MODEL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
+WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
 
 
 def fill_data(folder: Path) -> None:
@@ -36,14 +37,23 @@ def fill_models(folder: Path, names: Iterable[str]) -> None:
         if Path(name).is_dir() or target.is_dir():
             continue
         try:
-            source = mirrored(f"models/{name}") or snapshot_download(
-                name, allow_patterns=MODEL_FILES, ignore_patterns="*/*"
-            )
+            source = mirrored(f"models/{name}") or _download(name)
+        except UserError:
+            raise
         except (OSError, ValueError) as error:
             raise UserError(f"Could not download the model '{name}' from the Hugging Face Hub.") from error
         partial = target.with_name(f"{target.name}.partial")
         shutil.copytree(source, partial, dirs_exist_ok=True)
         partial.replace(target)
+
+
+def _download(name: str) -> Path:
+    """One copy of the weights, in the first format that the model has."""
+    for weights in WEIGHTS:
+        folder = Path(snapshot_download(name, allow_patterns=[*MODEL_FILES, weights], ignore_patterns="*/*"))
+        if any(folder.glob(weights)):
+            return folder
+    raise UserError(f"The model '{name}' has no weights that biasbook can read ({' or '.join(WEIGHTS)}).")
 
 
 def fill_wheels(folder: Path) -> None:

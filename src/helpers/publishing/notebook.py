@@ -1,16 +1,18 @@
 """The first step of every notebook, the same under the build, JupyterLab and plain papermill."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
 from helpers.runs.chapters import CHAPTERS, ancestors, assignments
 from helpers.runs.errors import unknown
 from helpers.runs.files import PACKAGE, book_root
-from helpers.runs.folder import Run, prepare
-from helpers.runs.parameters import check
+from helpers.runs.folder import Results, Run, prepare, update_provenance
+from helpers.runs.parameters import Parameters, as_text, check
 from helpers.runs.progress import IN_BUILD
 
+PAPERMILL = "# Parameters\n"  # starts the cell that papermill adds, which takes any name without complaint
 QUIET_LIBRARIES = {
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     "HF_HUB_VERBOSITY": "error",
@@ -22,29 +24,56 @@ QUIET_LIBRARIES = {
 def start_chapter(name: str, namespace: dict[str, Any]) -> Run:
     """Check the notebook's parameters, give them their types in place, and open the run.
 
-    Earlier chapters that are missing, or were run with other values, are run first.
+    Earlier chapters that are missing or out of date are run first.
     """
     os.environ.update(QUIET_LIBRARIES | dict(os.environ))
     declared = CHAPTERS[name].defaults()
-    for cell in namespace.get("In", ()):
-        if cell.startswith("# Parameters\n"):  # papermill's, which takes any name without complaint
-            for given in assignments(cell).keys() - {*declared, "run_dir"}:
-                raise unknown(f"parameter of the chapter {name}:", given, [*declared, "run_dir"])
+    injected = {key for cell in namespace.get("In", ()) if cell.startswith(PAPERMILL) for key in assignments(cell)}
+    for given in injected - {*declared, "run_dir"}:
+        raise unknown(f"parameter of the chapter {name}:", given, [*declared, "run_dir"])
     root = book_root()
     if Path.cwd() == root / "notebooks":  # JupyterLab starts there; paths mean what they mean to the build
         os.chdir(root)
     folder = (Path.cwd() if root.parent == PACKAGE else root) / str(namespace["run_dir"])
-    results = prepare(folder)
-    of_build = results.json("run").get("parameters", {})
-    earlier = of_build if os.environ.get(IN_BUILD) and of_build else of_build | results.parameters()
-    values = check(earlier | {key: namespace[key] for key in declared}).model_dump()
+    results, cell = prepare(folder), {key: namespace[key] for key in declared}
+    if os.environ.get(IN_BUILD):
+        values = check(results.json("run").get("parameters", {}) | cell).model_dump()
+    else:
+        values = _readers_values(results, name, cell, injected)
+        _catch_up(results, name, values)
     namespace.update(own := {key: values[key] for key in declared})
-    if not all(results.is_current(need, values) for need in ancestors([name])):
-        from helpers.publishing.execute import exclusive, run_chapter
-
-        with exclusive(folder):
-            for need in ancestors([name]):
-                if not results.is_current(need, values):
-                    print(f"This chapter needs the chapter '{need}'. Running it first.")
-                    run_chapter(need, folder, values)
     return Run(folder, name, values, own)
+
+
+def _readers_values(results: Results, chapter: str, cell: dict[str, Any], injected: set[str]) -> dict[str, Any]:
+    """The run's values so far, with the reader's changes in this notebook.
+
+    A line left at its default is no choice, unless this is the notebook that had changed it.
+    """
+    run, defaults = results.json("run"), Parameters().model_dump()
+    held, set_in = defaults | run.get("parameters", {}) | results.parameters(), run.get("set_in", {})
+    chosen = [key for key in cell if key in injected or cell[key] != defaults.get(key) or set_in.get(key) == chapter]
+    values = check(held | {key: cell[key] for key in chosen}).model_dump()
+    if changed := [key for key in chosen if values[key] != held[key] and key not in injected]:
+        update_provenance(results.folder, set_in=set_in | dict.fromkeys(changed, chapter))
+    for key in cell:
+        if key not in chosen and values[key] != cell[key]:
+            origin = f"in the chapter {set_in[key]}" if key in set_in else "on the command line"
+            _tell(f"This run keeps {key}={as_text(values[key])}, which was set {origin}.")
+    return values
+
+
+def _catch_up(results: Results, chapter: str, values: dict[str, Any]) -> None:
+    for need in ancestors([chapter]):
+        if reason := results.staleness(values).reason(need):
+            from helpers.publishing.execute import exclusive, run_chapter
+
+            _tell(f"This chapter needs the chapter '{need}', and {reason}. Running it first.")
+            with exclusive(results.folder):
+                run_chapter(need, results.folder, values)
+    if notice := results.staleness(values).notice(but=chapter):
+        _tell(notice)
+
+
+def _tell(message: str) -> None:
+    print(message, file=sys.stderr)  # which the site leaves out

@@ -37,7 +37,7 @@ def for_readers(notebook: Any, name: str) -> Any:
 
 def not_run(notebook: Any, name: str) -> Any:
     """A chapter's title with a note, so that links to it still work."""
-    note = f"This chapter has not been run with these parameters. Add it with `biasbook build --only {name}`."
+    note = f"This chapter has not been run, or is out of date. Add it with `biasbook build --only {name}`."
     title = notebook.cells[0].source.splitlines()[0]
     return new_notebook(cells=[new_markdown_cell(f"{title}\n\n{note}")], metadata=notebook.metadata)
 

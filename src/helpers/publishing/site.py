@@ -4,43 +4,45 @@ import json
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 import nbformat
 
 from helpers.publishing.execute import executed
 from helpers.publishing.pages import for_readers, generated, not_run
-from helpers.runs.chapters import CHAPTERS
-from helpers.runs.errors import ChapterError
+from helpers.runs.chapters import present
+from helpers.runs.errors import DISK_FULL, ChapterError
 from helpers.runs.files import book_root
 from helpers.runs.folder import Results
+from helpers.runs.staleness import Staleness
 
 JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
 
 
-def compile_site(results: Results, values: Mapping[str, Any]) -> Path:
+def compile_site(results: Results, staleness: Staleness) -> Path:
     """Build from a staged copy, so that Sphinx sees nothing else. Any warning fails the build."""
     staged, site = results.folder / ".staged", results.folder / "html"
-    shutil.rmtree(staged, ignore_errors=True)
-    _stage(results, values, staged)
-    print("Compiling the site", flush=True)
-    command = [*JUPYTER_BOOK, "build", str(staged), "--warningiserror", "--keep-going", "--quiet"]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False)
-    built = staged / "_build" / "html"
-    if done.returncode or not all((built / "notebooks" / f"{name}.html").is_file() for name in CHAPTERS):
-        log = done.stderr.partition("Traceback")[0].strip() or done.stderr
-        raise ChapterError(f"Jupyter Book failed. The chapters' results are kept.\n{log[-4000:]}")
-    if site.exists():
-        site.replace(staged / "previous")
-    built.replace(site)
-    shutil.rmtree(staged)
+    shutil.rmtree(staged, ignore_errors=True)  # of a build that was killed
+    try:
+        _stage(results, staleness, staged)
+        print("Compiling the site", flush=True)
+        command = [*JUPYTER_BOOK, "build", str(staged), "--warningiserror", "--keep-going", "--quiet"]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False)
+        built = staged / "_build" / "html"
+        if done.returncode or not all((built / "notebooks" / f"{name}.html").is_file() for name in present()):
+            log = done.stderr.partition("Traceback")[0].strip() or done.stderr
+            cause = done.stderr if DISK_FULL.search(done.stderr) else log[-4000:]
+            raise ChapterError(f"Jupyter Book failed. The chapters' results are kept.\n{cause}")
+        if site.exists():
+            site.replace(staged / "previous")
+        built.replace(site)
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
     return site / "index.html"
 
 
-def _stage(results: Results, values: Mapping[str, Any], staged: Path) -> None:
+def _stage(results: Results, staleness: Staleness, staged: Path) -> None:
     root = book_root()
     shutil.copytree(root / "book", staged / "book")
     for name in ("_config.yml", "_toc.yml"):
@@ -48,8 +50,8 @@ def _stage(results: Results, values: Mapping[str, Any], staged: Path) -> None:
     (staged / "book" / "_static").replace(staged / "_static")
     for name in ("notebooks", "generated", "extra"):
         (staged / name).mkdir()
-    for name, chapter in CHAPTERS.items():
-        notebook = executed(results, name, values)
+    for name, chapter in present().items():
+        notebook = executed(results, name, staleness)
         page = for_readers(notebook, name) if notebook else not_run(nbformat.read(chapter.notebook, 4), name)
         nbformat.write(page, staged / "notebooks" / f"{name}.ipynb")
     for name, text in generated(results).items():

@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +24,19 @@ class Chapter:
     def notebook(self) -> Path:
         return book_root() / "notebooks" / f"{self.name}.ipynb"
 
+    def _cells(self) -> list[tuple[str, list[str]]]:
+        cells = (cell for cell in json.loads(self.notebook.read_bytes())["cells"] if cell["cell_type"] == "code")
+        return [("".join(cell["source"]), cell["metadata"].get("tags", [])) for cell in cells]
+
     def defaults(self) -> dict[str, Any]:
         """The assignments of the notebook's `parameters` cell, but for the run folder."""
-        cells = json.loads(self.notebook.read_bytes())["cells"]
-        (cell,) = (cell for cell in cells if "parameters" in cell["metadata"].get("tags", ()))
-        return {name: value for name, value in assignments("".join(cell["source"])).items() if name != "run_dir"}
+        (source,) = (source for source, tags in self._cells() if "parameters" in tags)
+        return {name: value for name, value in assignments(source).items() if name != "run_dir"}
+
+    def code(self) -> list[str]:
+        """The cells that make the results: neither the parameters nor the exercises after `run.finish()`."""
+        sources = (source for source, tags in self._cells() if "parameters" not in tags and source.strip())
+        return list(takewhile(lambda source: source.strip() != "run.finish()", sources))
 
 
 def assignments(source: str) -> dict[str, Any]:
@@ -62,12 +71,18 @@ CHAPTERS = {
 }
 
 
+def present() -> dict[str, Chapter]:
+    """The chapters that this copy of the book has. A copy of an earlier release lacks the newer ones."""
+    have = {path.stem for path in (book_root() / "notebooks").glob("*.ipynb")}
+    return {name: chapter for name, chapter in CHAPTERS.items() if name in have}
+
+
 def select(names: Iterable[str]) -> list[str]:
     """The chapters that chapter and part names stand for, in the book's order."""
     wanted = {name.strip() for given in names for name in given.split(",")}
-    for name in sorted(wanted - {*CHAPTERS, "part1", "part2"}):
-        raise unknown("chapter", name, [*CHAPTERS, "part1", "part2"])
-    return [name for name, chapter in CHAPTERS.items() if not wanted or wanted & {name, chapter.part}]
+    for name in sorted(wanted - {*present(), "part1", "part2"}):
+        raise unknown("chapter", name, [*present(), "part1", "part2"])
+    return [name for name, chapter in present().items() if not wanted or wanted & {name, chapter.part}]
 
 
 def ancestors(names: Iterable[str]) -> list[str]:
@@ -79,7 +94,7 @@ def ancestors(names: Iterable[str]) -> list[str]:
 def users_of() -> defaultdict[str, list[str]]:
     """The chapters that declare each parameter."""
     users = defaultdict(list)
-    for name, chapter in CHAPTERS.items():
+    for name, chapter in present().items():
         for parameter in chapter.defaults():
             users[parameter].append(name)
     return users

@@ -12,7 +12,7 @@ from helpers.runs.files import cache_folder, file_hash
 def mirrored(name: str) -> Path | None:
     """The file or folder `name` under BIASBOOK_MIRROR, if it is there."""
     folder = os.environ.get("BIASBOOK_MIRROR")
-    if folder and (path := Path(folder) / name).exists():
+    if folder and os.path.exists(path := Path(folder) / name):  # noqa: PTH110
         return path
     return None
 

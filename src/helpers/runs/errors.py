@@ -1,7 +1,15 @@
 """Mistakes that the user can mend, told apart from faults in the code."""
 
 import difflib
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+# As Unix, Windows, SQLite and torch put it. Only the words reach us from a kernel or from Sphinx.
+DISK_FULL = re.compile(
+    "No space left on device|Disk quota exceeded|not enough space on the disk|disk is full|unexpected pos"
+)
 
 
 class UserError(ValueError):
@@ -10,6 +18,17 @@ class UserError(ValueError):
 
 class ChapterError(RuntimeError):
     """A notebook or the site failed for another reason: the command says where and exits with status 1."""
+
+
+@contextmanager
+def room_in(folder: Path) -> Iterator[None]:
+    """Report a disk that fills during the block in one line."""
+    try:
+        yield
+    except Exception as error:
+        if not DISK_FULL.search(str(error)):
+            raise
+        raise UserError(f"The disk that holds {folder} is full. Free some space, and run this again.") from None
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> UserError:

@@ -3,16 +3,20 @@
 import hashlib
 import json
 import os
+import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_cache_dir
 
+from helpers.runs.errors import room_in
+
 PACKAGE = Path(__file__).resolve().parents[1]
 LARGE = 50_000_000  # bytes
+DATA_USED: set[str] = set()  # what this process has asked of `data_path`: a chapter depends on it
 
 
 def original_book() -> Path:
@@ -30,8 +34,10 @@ def book_root() -> Path:
     return original_book()
 
 
-def data_path(*parts: str) -> Path:
+def data_path(*parts: str, note: bool = True) -> Path:
     """A path under the book's `data/` folder. What a copy of an earlier release lacks comes from the installed book."""
+    if note:
+        DATA_USED.add(Path(*parts).as_posix())
     own, installed = (root.joinpath("data", *parts) for root in (book_root(), original_book()))
     return installed if installed.exists() and not own.exists() else own
 
@@ -43,13 +49,14 @@ def cache_folder() -> Path:
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a scratch path to write to; it replaces `path` only if the block finishes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
-    try:
-        yield scratch
-        Path(scratch).replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with room_in(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            Path(scratch).replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
 
 
 def write_json(path: Path, value: object) -> None:
@@ -60,11 +67,19 @@ def write_json(path: Path, value: object) -> None:
 @contextmanager
 def whole_folder(folder: Path) -> Iterator[Path]:
     """Yield a scratch folder to write files to; all of them move into `folder` if the block finishes, or else none."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
-        yield Path(scratch)
-        for path in list(Path(scratch).iterdir()):
-            path.replace(folder / path.name)
+    with room_in(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
+            yield Path(scratch)
+            move_into(folder, Path(scratch).iterdir())
+
+
+def move_into(folder: Path, paths: Iterable[Path]) -> None:
+    """Rename files and folders into `folder`, over their namesakes. This needs no room on the disk."""
+    for path in list(paths):
+        if path.is_dir():
+            shutil.rmtree(folder / path.name, ignore_errors=True)
+        path.replace(folder / path.name)
 
 
 def file_hash(path: Path) -> str:

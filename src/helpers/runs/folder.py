@@ -1,19 +1,23 @@
 """A run folder: the tables that chapters write, their provenance, and cached stages."""
 
+import copy
 import json
 import platform
+import shutil
 import time
 from collections.abc import Callable, Mapping
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 from filelock import FileLock
 
+from helpers.runs import fingerprints
 from helpers.runs.chapters import CHAPTERS
 from helpers.runs.errors import UserError
-from helpers.runs.files import data_path, digest, whole_file, write_json
+from helpers.runs.files import data_path, digest, file_hash, move_into, whole_file, write_json
+from helpers.runs.staleness import Staleness
 
 FORMAT = 1
 # Columns that hold labels: `007` and `5E+11` stay as written.
@@ -38,15 +42,24 @@ class Results:
             if not isinstance(version, int) or version > FORMAT:
                 raise UserError(f"{folder} has format {version}, and this biasbook reads up to {FORMAT}.")
 
+    def credited(self, source: str) -> Self:
+        """The same results under another name in captions."""
+        other = copy.copy(self)
+        other.source = source
+        return other
+
+    def _file(self, name: str) -> Path:
+        return self.folder / name
+
     def _path(self, name: str, suffix: str) -> Path:
-        path = self.folder / f"{name}{suffix}"
+        path = self._file(f"{name}{suffix}")
         if not path.is_file():
             chapter = name.split("/")[0]
             raise UserError(f"{self.folder} has no {name}{suffix}. Make it with: biasbook build --only {chapter}")
         return path
 
     def has(self, name: str) -> bool:
-        return any((self.folder / f"{name}{suffix}").is_file() for suffix in (".csv", ".json"))
+        return any(self._file(f"{name}{suffix}").is_file() for suffix in (".csv", ".json"))
 
     def table(self, name: str) -> pd.DataFrame:
         return read_csv(self._path(name, ".csv"))
@@ -63,19 +76,12 @@ class Results:
         records = sorted(filter(None, map(self.record, CHAPTERS)), key=lambda record: record["finished"])
         return {name: value for record in records for name, value in record["parameters"].items()}
 
-    def is_current(self, chapter: str, values: Mapping[str, Any]) -> bool:
-        """Whether a chapter finished with these values, on earlier chapters that are current too."""
-        record = self.record(chapter)
-        return (
-            bool(record)
-            and all(values.get(name) == value for name, value in record["parameters"].items())
-            and all(self.is_current(need, values) for need in CHAPTERS[chapter].needs)
-            and record["built_on"] == self._built_on(chapter, values)
-        )
+    def staleness(self, values: Mapping[str, Any]) -> Staleness:
+        return Staleness(self.record, values)
 
-    def _built_on(self, chapter: str, values: Mapping[str, Any]) -> dict[str, str]:
-        earlier = [*CHAPTERS[chapter].needs, *(n for n in CHAPTERS[chapter].reads if self.is_current(n, values))]
-        return {name: self.record(name).get("key", "") for name in earlier}
+    def is_current(self, chapter: str, values: Mapping[str, Any]) -> bool:
+        """Whether a chapter finished with these values and today's files and code, on current earlier chapters."""
+        return not self.staleness(values).reason(chapter)
 
 
 def reference() -> Results:
@@ -98,6 +104,7 @@ def update_provenance(folder: Path, **fields: Any) -> None:
         results = Results(folder)
         records = {name: record for name in CHAPTERS if (record := results.record(name))}
         inputs = {name: sha for record in records.values() for name, sha in record["inputs"].items()}
+        records = {name: {k: v for k, v in record.items() if k != "code"} for name, record in records.items()}
         write_json(folder / "run.json", results.json("run") | fields | {"inputs": inputs, "chapters": records})
 
 
@@ -107,23 +114,32 @@ def versions() -> dict[str, str]:
 
 
 class Run(Results):
-    """A run folder as one chapter writes to it. `values` holds every parameter of the run."""
+    """A run folder as one chapter writes to it. `values` holds every parameter of the run.
+
+    The chapter writes to a draft, and reads its own tables from there. `finish` puts the draft in their place.
+    """
 
     def __init__(self, folder: Path, chapter: str, values: Mapping[str, Any], own: Mapping[str, Any]) -> None:
-        super().__init__(folder)
         self.chapter, self.values, self._own = chapter, values, dict(own)
+        self._draft = folder / f"{chapter}.partial"
+        shutil.rmtree(self._draft, ignore_errors=True)
+        super().__init__(folder)
         self._inputs: dict[str, str] = {}
-        self._started, self._writing = time.monotonic(), False
+        self._started, self._finished = time.monotonic(), False
+        # Hashed before they are read, so that an edit while the chapter runs leaves it out of date.
+        self._files = fingerprints.of_named_files(own)
+        self._code = {chapter: fingerprints.of_code(chapter)} | fingerprints.of_code_loaded()
+
+    def _file(self, name: str) -> Path:
+        chapter, _, filename = name.partition("/")
+        return self._draft / filename if chapter == self.chapter and self._draft.is_dir() else super()._file(name)
 
     def output(self, filename: str) -> Path:
-        """Where this chapter keeps a file. Its earlier tables stay until it has something new to write."""
-        folder = self.folder / self.chapter
-        if not self._writing:
-            for old in (*folder.glob("*.json"), *folder.glob("*.csv")):
-                old.unlink()
-            folder.mkdir(exist_ok=True)
-            self._writing = True
-        return folder / filename
+        """Where this chapter writes a file."""
+        if self._finished and not self._draft.is_dir():  # a cell is run again by hand
+            shutil.copytree(self.folder / self.chapter, self._draft)
+        self._draft.mkdir(exist_ok=True)
+        return self._draft / filename
 
     def save(self, name: str, table: pd.DataFrame) -> None:
         with whole_file(self.output(f"{name}.csv")) as scratch:
@@ -138,6 +154,7 @@ class Run(Results):
     def stage(self, name: str, key: Mapping[str, Any], make: Callable[[Path], object]) -> Path:
         """The folder that `make` fills, made once for each `key` of parameters and input hashes.
 
+        The key holds no code. After an edit that should change a stage's result, add or raise a `version` in it.
         A killed `make` finds its unfinished folder again, and may resume from it.
         """
         done = self.folder / "cache" / f"{name}-{digest(dict(key))[:16]}"
@@ -151,8 +168,25 @@ class Run(Results):
         return done
 
     def finish(self) -> None:
-        """Mark the chapter as done, so that later chapters may build on it."""
-        basis = {"parameters": self._own, "inputs": self._inputs, "built_on": self._built_on(self.chapter, self.values)}
+        """Replace the chapter's earlier results, and mark it as done so that later chapters may build on it."""
+        record, folder = self.output("chapter.json"), self.folder / self.chapter
+        record.unlink(missing_ok=True)
+        basis = {"parameters": self._own, "inputs": self._inputs, "files": self._files}
+        basis["built_on"] = self.staleness(self.values).built_on(self.chapter)
+        tables = {path.name: file_hash(path) for path in _tables(self._draft)}
         timing = {"seconds": round(time.monotonic() - self._started, 1), "finished": time.time()}
-        self.save_json("chapter", basis | {"key": digest(basis)[:16]} | timing | {"versions": versions()})
+        # Not in the key: later chapters stay current through an edit that leaves these tables as they were.
+        made_by = {"data": fingerprints.of_data_used(), "code": fingerprints.of_code_loaded() | self._code}
+        write_json(record, basis | {"key": digest(basis, tables)[:16]} | timing | {"versions": versions()} | made_by)
+
+        folder.mkdir(exist_ok=True)
+        for old in sorted(_tables(folder), key=lambda path: path.name != record.name):
+            old.unlink()
+        move_into(folder, sorted(self._draft.iterdir(), key=lambda path: path == record))
+        self._draft.rmdir()
+        self._finished = True
         update_provenance(self.folder)
+
+
+def _tables(folder: Path) -> list[Path]:
+    return [*folder.glob("*.json"), *folder.glob("*.csv")]

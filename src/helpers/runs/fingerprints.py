@@ -1,0 +1,48 @@
+"""Hashes of what a chapter depends on besides its parameters: the user's files, the book's data, and code.
+
+Each has a name that means the same in any copy of the book, so a run folder can be moved.
+"""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from helpers.runs.chapters import CHAPTERS
+from helpers.runs.downloads import model_source
+from helpers.runs.files import DATA_USED, PACKAGE, content_hash, data_path, digest
+
+_LOADED: dict[str, str] = {}
+
+
+def of_named_files(parameters: Mapping[str, Any]) -> dict[str, str]:
+    """The files, folders and local models that these values name."""
+    items = [item for value in parameters.values() for item in (value if isinstance(value, list) else [value])]
+    names = {name for item in items if isinstance(item, str) for name in (item, item.partition(":")[2]) if name}
+    places = {name: os.path.expanduser(model_source(name)) for name in sorted(names)}  # noqa: PTH111
+    # Any text may come here, and pathlib raises on some that cannot be a path.
+    return {name: content_hash(Path(place)) for name, place in places.items() if os.path.exists(place)}  # noqa: PTH110
+
+
+def of_data(name: str) -> str:
+    return content_hash(data_path(name, note=False))
+
+
+def of_data_used() -> dict[str, str]:
+    return {name: of_data(name) for name in sorted(DATA_USED)}
+
+
+def of_code(name: str) -> str:
+    """A file of the package, or a chapter's code cells."""
+    return digest(CHAPTERS[name].code()) if name in CHAPTERS else content_hash(PACKAGE / name)
+
+
+def of_code_loaded() -> dict[str, str]:
+    """Our imported modules and the templates beside them, as first seen: a kernel does not follow later edits."""
+    files = (getattr(module, "__file__", None) for name, module in list(sys.modules.items()) if name[:8] == "helpers.")
+    modules = {Path(file).resolve() for file in files if file}
+    beside = {path for folder in {m.parent for m in modules} for path in folder.glob("[!.]*.*") if path.suffix != ".py"}
+    for name in {path.relative_to(PACKAGE).as_posix() for path in modules | beside} - _LOADED.keys():
+        _LOADED[name] = of_code(name)
+    return dict(sorted(_LOADED.items()))

@@ -1,0 +1,55 @@
+"""Whether a chapter's results are still what running it would give, and if not, why."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+from helpers.runs import fingerprints
+from helpers.runs.chapters import CHAPTERS, present
+from helpers.runs.parameters import Parameters, as_text
+
+
+class Staleness:
+    """A run's chapter records against these values and today's files. It reads each once, so ask a new one later."""
+
+    def __init__(self, record: Callable[[str], dict[str, Any]], values: Mapping[str, Any]) -> None:
+        self._record, self._values = cache(record), Parameters().model_dump() | dict(values)
+        self._of_data, self._of_code = cache(fingerprints.of_data), cache(fingerprints.of_code)
+        self.reason = cache(self._reason)
+
+    def _reason(self, chapter: str) -> str:
+        """What has changed, or "" for a current chapter."""
+        record = self._record(chapter)
+        if not record or chapter not in present():
+            return "it has not run"
+        declared = {name: Parameters.model_fields[name].default for name in CHAPTERS[chapter].defaults()}
+        for name, value in (declared | record["parameters"]).items():
+            if self._values.get(name) != value:
+                return f"it ran with {name}={as_text(value)}"
+        if "code" not in record:
+            return "an earlier release made it"
+        files = fingerprints.of_named_files(record["parameters"])
+        for name in sorted(files.keys() | record["files"].keys()):
+            if files.get(name) != record["files"].get(name):
+                return f"{name} has changed"
+        for name, sha in record["data"].items():
+            if self._of_data(name) != sha:
+                return f"data/{name} has changed"
+        if any(self._of_code(name) != sha for name, sha in record["code"].items()):
+            return "its code has changed"
+        built_on = self.built_on(chapter)
+        for name in CHAPTERS[chapter].needs + CHAPTERS[chapter].reads:
+            if built_on.get(name) != record["built_on"].get(name) or (name in built_on and self.reason(name)):
+                return f"it builds on {name}"
+        return ""
+
+    def built_on(self, chapter: str) -> dict[str, str]:
+        """The keys of the results that a chapter would use now."""
+        earlier = [*CHAPTERS[chapter].needs, *(name for name in CHAPTERS[chapter].reads if not self.reason(name))]
+        return {name: self._record(name).get("key", "") for name in earlier}
+
+    def notice(self, but: str = "") -> str:
+        """A sentence on the chapters that have run and are out of date, or "" if there are none."""
+        finished = (name for name in present() if name != but and self._record(name))
+        stale = [f"{name} ({self.reason(name)})" for name in finished if self.reason(name)]
+        return f"Out of date until run again: {', '.join(stale)}." if stale else ""
