@@ -1,8 +1,7 @@
 import textwrap
+from itertools import permutations, product
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from helpers.measures import measure
 from helpers.measures.sentences import split
@@ -22,9 +21,9 @@ def test_sentences_are_found_whatever_parts_them(between):
     assert split(between.join(SENTENCES)) == SENTENCES
 
 
-@given(st.lists(st.sampled_from(SENTENCES), min_size=3, unique=True), st.integers(20, 100))
-def test_wrapping_lines_changes_nothing(sentences, width):
-    assert split(textwrap.fill(" ".join(sentences), width)) == sentences
+def test_wrapping_lines_changes_nothing():
+    for sentences, width in product(permutations(SENTENCES, 3), range(20, 101)):
+        assert split(textwrap.fill(" ".join(sentences), width)) == list(sentences)
 
 
 @pytest.mark.parametrize(

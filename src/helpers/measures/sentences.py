@@ -24,6 +24,7 @@ END = re.compile(
     + r"""(?:["”’')\]*_]* (?![a-z])|(?<!\.\.)(?<!\betc\.) |(?<=[。！？]))"""
 )
 LETTER = re.compile(r"[^\W\d_]")
+NUMBER = re.compile(r"\d+\.")  # its stop ends the sentence before it, whether it closes that or numbers the next
 BULLETS = ("- ", "* ", "• ")
 STOPS, CLOSERS = tuple(".!?"), "\"”’')]*_"
 RUNS_ON = (*",;:(", *(f" {word}" for word in ("a", "an", "the", "and", "or", "but", "of", "to", "your")))
@@ -48,7 +49,8 @@ def _unwrapped(text: str) -> str:
     parts, last, gap = [], "", False
     for line in lines:
         if line:
-            joined = last.endswith(STOPS + RUNS_ON) or (wrapped and not gap and not line.startswith(BULLETS))
+            marked = last.rstrip(CLOSERS).endswith(STOPS) or last.endswith(RUNS_ON) or NUMBER.match(line)
+            joined = marked or (wrapped and not gap and not line.startswith(BULLETS))
             parts += [" " if joined else "\n", line]
         last, gap = line or last, not line
     return "".join(parts)
