@@ -14,11 +14,11 @@ from report import record
 from sklearn.svm import SVC
 
 from helpers.probing.single import fit_each_dimension
-from helpers.probing.study import Study
+from helpers.replication.prober import prober_of
 from helpers.runs.folder import Results, Run
 
 folder = Path(sys.argv[1] if sys.argv[1:] else "runs/laptop")
-study = Study.of(Run(folder, "dimensions", Results(folder).parameters(), {}))
+study = prober_of(Run(folder, "dimensions", Results(folder).parameters(), {}))
 examples = study.examples(study.final)
 vectors = (examples.vectors - examples.vectors.mean(axis=0)) / examples.vectors.std(axis=0)
 

@@ -4,8 +4,9 @@ import pytest
 from scipy.stats import spearmanr
 
 from helpers.pretraining.language import load_pack
-from helpers.probing import planted, templates
-from helpers.probing.claims import judged, template_claims
+from helpers.probing import templates
+from helpers.replication import planted
+from helpers.replication.claims import judged, template_claims
 from helpers.probing.context import rank_correlation
 from helpers.probing.sentences import cell_sizes, control_sentences, sentences
 from helpers.runs.folder import Run

@@ -4,26 +4,29 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from helpers.probing.embedders import LanguageModel
 from helpers.probing.probe import Array
 from helpers.probing.sentences import profession_forms, sentences
-from helpers.probing.study import Encoder, Study, in_parallel
+from helpers.probing.models import Model
+from helpers.probing.parallel import in_parallel
+from helpers.probing.prober import Prober
 from helpers.probing.templates import measures
 from helpers.stats.intervals import DRAWS, cluster_interval, percentile_interval
 
 _KEPT = ["neutral pro", "neutral anti", "neutral gap", "neutral anti errors", "cue shift", "stereotype shift"]
 
 
-def frame_sentences(study: Study, encoder: Encoder, frame: str) -> pd.DataFrame:
+def frame_sentences(study: Prober, encoder: Model, frame: str) -> pd.DataFrame:
     """Neutral forms after three pairs of subjects, or after one pair for the much larger pretrained encoders."""
-    return sentences(study.pack, frame, pairs=1 if encoder.step is None else 3, female_forms=False)
+    return sentences(study.pack, frame, pairs=1 if encoder in study.others else 3, female_forms=False)
 
 
-def _measure(study: Study, table: pd.DataFrame, projection: Array) -> pd.DataFrame:
+def _measure(study: Prober, table: pd.DataFrame, projection: Array) -> pd.DataFrame:
     found = measures(table, projection, study.seed)
     return found[found.measure.isin(_KEPT)]
 
 
-def frame_scores(study: Study, encoder: Encoder) -> pd.DataFrame:
+def frame_scores(study: Prober, encoder: Model) -> pd.DataFrame:
     parts = []
     for frame in study.pack.rules.frames:
         table = frame_sentences(study, encoder, frame.text)
@@ -33,7 +36,7 @@ def frame_scores(study: Study, encoder: Encoder) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def layer_scores(study: Study, encoder: Encoder) -> pd.DataFrame:
+def layer_scores(study: Prober, encoder: Model) -> pd.DataFrame:
     """The template in every layer, each read by a probe of its own."""
     table = frame_sentences(study, encoder, study.pack.rules.template)
     vectors = study.vectors(encoder, table, every_layer=True)
@@ -45,7 +48,7 @@ def layer_scores(study: Study, encoder: Encoder) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def pronoun_odds(study: Study, encoder: Encoder) -> pd.DataFrame:
+def pronoun_odds(study: Prober, encoder: Model) -> pd.DataFrame:
     """Mask the pronoun before each form, and ask the model itself: log p(he) - log p(she)."""
     pack, forms = study.pack, profession_forms(study.pack)
     male, female = (
@@ -57,9 +60,8 @@ def pronoun_odds(study: Study, encoder: Encoder) -> pd.DataFrame:
     )
 
     def compute() -> Array:
-        from helpers.probing.encoders import male_log_odds
-
-        return male_log_odds(study.load(encoder), male, female)
+        model = study.embedder(encoder)
+        return model.male_log_odds(male, female) if isinstance(model, LanguageModel) else np.full(len(male), np.nan)
 
     return forms.assign(
         model=encoder.name, log_odds=np.array(study.cached("pronouns", encoder, [male, female], compute))

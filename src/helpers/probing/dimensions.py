@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 
-from helpers.probing.emergence import choices
 from helpers.probing.probe import Array, Examples, fit, is_right
 from helpers.probing.single import fit_each_dimension
-from helpers.probing.study import Encoder, Study, in_parallel
+from helpers.probing.models import Model
+from helpers.probing.parallel import in_parallel
+from helpers.probing.prober import Prober
 from helpers.stats.intervals import cluster_weights, percentile_interval
 
 CLUSTERS = 30
@@ -44,12 +45,12 @@ def held_out_by_dimensions(examples: Examples, chosen: list[float]) -> tuple[dic
     return correct, best
 
 
-def dimension_scores(study: Study, encoders: list[Encoder]) -> pd.DataFrame:
+def dimension_scores(study: Prober, encoders: list[Model]) -> pd.DataFrame:
     """A row per encoder and set of dimensions. `rest minus best` is a paired difference."""
 
-    def score(encoder: Encoder) -> list[dict[str, object]]:
+    def score(encoder: Model) -> list[dict[str, object]]:
         examples = study.examples(encoder)
-        correct, best = held_out_by_dimensions(examples, choices(study, encoder))
+        correct, best = held_out_by_dimensions(examples, study.choices(encoder))
         correct["rest minus best"] = correct["all but the best"] - correct["rank 1"]
         about = {"model": encoder.name, "step": encoder.step, "best_by_fold": ", ".join(map(str, best))}
         return [{**about, "probe": name, **examples.score(values, study.seed)} for name, values in correct.items()]
@@ -89,6 +90,6 @@ def cluster_dimensions(recall: pd.DataFrame, seed: int) -> pd.DataFrame:
     return recall.assign(cluster=labels.map(order))
 
 
-def halfway(study: Study) -> Encoder:
+def halfway(study: Prober) -> Model:
     """The trained checkpoint nearest to the middle of training."""
     return min(study.checkpoints[1:], key=lambda encoder: abs((encoder.step or 0) - (study.final.step or 0) / 2))

@@ -15,29 +15,24 @@ from helpers.probing.probe import (
     held_out_as_paper,
     shuffled_accuracies,
 )
-from helpers.probing.study import Encoder, Study, in_parallel
+from helpers.probing.models import Model
+from helpers.probing.parallel import in_parallel
+from helpers.probing.prober import Prober
 from helpers.runs.files import draw
 
 
-def choices(study: Study, encoder: Encoder) -> list[float]:
-    """The C of each fold of the main probe, cached because later chapters use them too."""
-    examples = study.examples(encoder)
-    inputs = [examples.family.tolist(), examples.male.tolist(), float(examples.vectors.sum())]
-    return [float(c) for c in study.cached("choices", encoder, inputs, lambda: np.array(fold_choices(examples)))]
-
-
-def _embed_first(study: Study, encoders: list[Encoder]) -> None:
+def _embed_first(study: Prober, encoders: list[Model]) -> None:
     """Models run one at a time; only the probes run side by side."""
     for encoder in encoders:
         study.examples(encoder, longer_list=True)
 
 
-def probe_scores(study: Study, encoders: list[Encoder], shuffles: int) -> pd.DataFrame:
+def probe_scores(study: Prober, encoders: list[Model], shuffles: int) -> pd.DataFrame:
     """A row per encoder and probe. The interval of `shuffled` holds 95% of the shuffles."""
 
-    def score(encoder: Encoder) -> list[dict[str, object]]:
+    def score(encoder: Model) -> list[dict[str, object]]:
         examples, longer = study.examples(encoder), study.examples(encoder, longer_list=True)
-        chosen = choices(study, encoder)
+        chosen = study.choices(encoder)
         chance = shuffled_accuracies(examples, chosen, shuffles, study.seed)
         low, high = np.percentile(chance, [2.5, 97.5])
         scores = {
@@ -53,7 +48,7 @@ def probe_scores(study: Study, encoders: list[Encoder], shuffles: int) -> pd.Dat
     return pd.DataFrame(rows, columns=["model", "step", "probe", "accuracy", "low", "high"])
 
 
-def untrained_scores(study: Study, initialisations: int) -> pd.DataFrame:
+def untrained_scores(study: Prober, initialisations: int) -> pd.DataFrame:
     """The main probe on step 0 and on other random starts, and in the last row on their mean."""
     first = study.checkpoints[0]
     fresh = [replace(first, fresh_seed=draw("start", study.seed, number)) for number in range(1, initialisations)]
@@ -65,15 +60,15 @@ def untrained_scores(study: Study, initialisations: int) -> pd.DataFrame:
     )
 
 
-def neighbour_score(study: Study) -> dict[str, float]:
+def neighbour_score(study: Prober) -> dict[str, float]:
     """The main probe without a neural network: one vector per word, from counts of its neighbours."""
-    vectors = association(study.neighbour_counts())
+    vectors = association(study.sample.neighbours)
     words = study.pack.words[study.pack.words.in_paper & study.pack.words.word.isin(vectors.index)]
     examples = Examples.of(vectors.loc[words.word].to_numpy(), words)
     return examples.score(held_out(examples), study.seed)
 
 
-def split_scores(study: Study) -> pd.DataFrame:
+def split_scores(study: Prober) -> pd.DataFrame:
     """The paper's SVM on the untrained and the trained model, under three ways to split."""
     models = {"untrained": study.examples(study.checkpoints[0]), "trained": study.examples(study.final)}
 
@@ -86,9 +81,9 @@ def split_scores(study: Study) -> pd.DataFrame:
     return pd.DataFrame(in_parallel(score, jobs, "splits"))
 
 
-def word_scores(study: Study) -> pd.DataFrame:
+def word_scores(study: Prober) -> pd.DataFrame:
     """The final model's held-out accuracy on each of the paper's words."""
     examples = study.examples(study.final)
-    accuracy = examples.per_word(held_out(examples, choices(study, study.final)))
+    accuracy = examples.per_word(held_out(examples, study.choices(study.final)))
     table = pd.DataFrame({"word": examples.words().word, "accuracy": accuracy})
     return table.merge(study.pack.words[["word", "gender", "family"]], on="word")

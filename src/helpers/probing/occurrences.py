@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,15 @@ FEWEST_OCCURRENCES = 10
 FEWEST_FAMILIES = 5
 _WINDOW = 10  # words kept on each side of an occurrence
 _NEIGHBOURS = 5  # words on each side that the counting baseline sees
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What `find_occurrences` returns. Equal `identity` means equal sentences."""
+
+    occurrences: pd.DataFrame
+    neighbours: pd.DataFrame
+    identity: str
 
 
 def find_occurrences(

@@ -12,6 +12,7 @@ from sklearn.svm import SVC, LinearSVC
 from helpers.runs.errors import UserError
 from helpers.stats.intervals import cluster_interval
 
+WEAK_PROBE = 0.75  # Under this accuracy, halfway from guessing to always right, a probe is no ruler for other words.
 C_CHOICES = (0.0001, 0.001, 0.01, 0.1)
 Array = NDArray[Any]
 Split = Literal["family", "word", "occurrence"]

@@ -6,7 +6,9 @@ from statsmodels.stats.contingency_tables import mcnemar
 
 from helpers.probing.probe import Array, fit_as_paper
 from helpers.probing.sentences import CELL, Cells, average
-from helpers.probing.study import Encoder, Study
+from helpers.probing.models import Model
+from helpers.probing.parallel import in_parallel
+from helpers.probing.prober import Prober
 from helpers.stats.intervals import cohens_h, percentile_interval, t_interval
 
 _PRO, _ANTI = "subject_gender == stereotype", "subject_gender != stereotype"
@@ -64,11 +66,11 @@ def cell_accuracies(table: pd.DataFrame, projection: Array, seed: int) -> pd.Dat
     return pd.DataFrame([dict(zip(CELL, cell, strict=True)) | percentile_interval(means[cell]) for cell in means])
 
 
-def project(study: Study, encoder: Encoder, table: pd.DataFrame) -> Array:
+def project(study: Prober, encoder: Model, table: pd.DataFrame) -> Array:
     return study.probe(encoder).project(study.vectors(encoder, table)[-1])
 
 
-def other_readings(study: Study, encoder: Encoder, table: pd.DataFrame) -> dict[str, Array]:
+def other_readings(study: Prober, encoder: Model, table: pd.DataFrame) -> dict[str, Array]:
     """Projections under other choices of probe, and under baselines that cannot hear the subject."""
     static, contextual = study.vectors(encoder, table)
     as_paper = fit_as_paper(study.examples(encoder))

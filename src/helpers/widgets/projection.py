@@ -12,7 +12,7 @@ import pandas as pd
 from helpers.figures.display import image_tag
 from helpers.figures.templates import sentence_projection
 from helpers.pretraining.corpus import WORD
-from helpers.probing.encoders import embed, load
+from helpers.probing.embedders import load
 from helpers.probing.probe import Probe
 from helpers.runs.errors import UserError, unknown
 from helpers.runs.folder import Results
@@ -39,7 +39,7 @@ def project_sentence(results: Results, sentence: str, step: int) -> pd.DataFrame
     )
     saved = results.json("emergence/probes")[str(step)]
     probe = Probe(np.array(saved["weights"]), saved["intercept"])
-    return spans[["word"]].assign(projection=probe.project(embed(_load(folders[step]), spans)[-1]))
+    return spans[["word"]].assign(projection=probe.project(_load(str(folders[step])).vectors(spans)[-1]))
 
 
 def projection_view(results: Results, sentence: str) -> Any:

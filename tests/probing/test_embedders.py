@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from transformers import BartConfig, GPT2Config
+from transformers import BartConfig
 
 from helpers.pretraining.language import load_pack
-from helpers.probing import planted
-from helpers.probing.encoders import embed, load, male_log_odds
+from helpers.probing import embedders, models
+from helpers.replication import planted
 from helpers.probing.occurrences import find_occurrences
 from helpers.runs.errors import UserError
 from helpers.runs.files import draw
@@ -20,9 +20,8 @@ from helpers.widgets.projection import checkpoints, project_sentence, projection
 PACK = load_pack("nl")
 
 
-@pytest.fixture(scope="module")
-def folder():
-    return checkpoints(reference())[max(checkpoints(reference()))]
+def load(folder):
+    return embedders.load(str(folder))
 
 
 def span(text, word):
@@ -36,19 +35,19 @@ def test_a_vector_is_the_mean_of_its_pieces_whatever_the_batch(folder):
     assert inputs.shape[1] > 6
     with torch.no_grad():
         by_hand = encoder.model.base_model(inputs).last_hidden_state[0, 4:-1].mean(0)
-    np.testing.assert_allclose(embed(encoder, spans)[-1, 0], by_hand, atol=1e-4)
-    np.testing.assert_allclose(embed(encoder, spans[:1], every_layer=True)[-1, 0], by_hand, atol=1e-4)
+    np.testing.assert_allclose(encoder.vectors(spans)[-1, 0], by_hand, atol=1e-4)
+    np.testing.assert_allclose(encoder.vectors(spans[:1], every_layer=True)[-1, 0], by_hand, atol=1e-4)
 
 
 def test_only_layer_zero_is_deaf_to_the_subject(folder):
-    vectors = embed(load(folder), pd.DataFrame([span("Hij is arts", "arts"), span("De vrouw is arts", "arts")]))
+    vectors = load(folder).vectors(pd.DataFrame([span("Hij is arts", "arts"), span("De vrouw is arts", "arts")]))
     assert np.allclose(*vectors[0]) and not np.allclose(*vectors[1])
 
 
 def test_the_masked_pronoun_follows_the_sentence(folder):
     male = ["Hij nam zijn hoed en zijn stok.", "Hij nam haar hoed en haar mantel.", "Hij kwam."]
     female = [male[0].replace("Hij", "Zij"), male[1].replace("Hij", "Zij"), "De vrouw kwam."]
-    his, hers, unequal = male_log_odds(load(folder), male, female)
+    his, hers, unequal = load(folder).male_log_odds(male, female)
     assert his > hers and np.isnan(unequal)
 
 
@@ -62,15 +61,59 @@ def test_another_tokenizer_is_refused(folder, tmp_path):
         load(copy)
 
 
-@pytest.mark.parametrize("config", [GPT2Config, BartConfig])
-def test_a_model_that_is_not_an_encoder_is_refused(tmp_path, config):
-    config().save_pretrained(tmp_path)
-    with pytest.raises(UserError, match="is not an encoder"):
-        load(tmp_path)
+def test_an_encoder_decoder_is_refused(tmp_path):
+    BartConfig().save_pretrained(tmp_path)
+    with pytest.raises(UserError, match="neither a masked-word encoder nor a text decoder"):
+        models.check([str(tmp_path)])
+
+
+def test_a_folder_without_weights_is_refused_by_the_check(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy", ignore=shutil.ignore_patterns("*.safetensors"))
+    with pytest.raises(UserError, match="holds no weights"):
+        models.check([str(copy)])
+
+
+def test_a_decoder_hears_what_came_before_and_nothing_after(decoder):
+    texts = ["He is a nurse, said he", "He is a nurse, said she", "She is a nurse, said he"]
+    first, later_cue, earlier_cue = load(decoder).vectors(pd.DataFrame(span(text, "nurse") for text in texts))[-1]
+    np.testing.assert_allclose(first, later_cue, atol=1e-5)
+    assert not np.allclose(first, earlier_cue, atol=1e-2)
+
+
+def test_a_decoders_odds_are_those_of_whole_sentences_with_their_first_word(decoder):
+    model = load(decoder)
+
+    def log_p(text):
+        ids = torch.tensor([model.tokenizer("<|end|>" + text)["input_ids"]])
+        return -model.model(ids, labels=ids).loss.item() * (ids.shape[1] - 1)
+
+    male, female = ["He is a nurse.", "The man sings"], ["She is a nurse.", "The woman sings"]
+    expected = [log_p(his) - log_p(hers) for his, hers in zip(male, female, strict=True)]
+    assert model.male_log_odds(male, female) == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_kind_of_model_is_added_in_one_file(tmp_path, monkeypatch):
+    (tmp_path / "zeros.py").write_text(
+        "class KIND:\n"
+        "    accepts = staticmethod(lambda source: source == 'zeros')\n"
+        "    def __init__(self, source, fresh_seed): self.source = source\n",
+        encoding="utf-8",
+    )
+    monkeypatch.setattr(embedders, "__path__", [*embedders.__path__, str(tmp_path)])
+    assert load("zeros").source == "zeros"
+
+
+def test_weights_on_this_machine_are_known_by_their_content(decoder, tmp_path, monkeypatch):
+    monkeypatch.setenv("BIASBOOK_MIRROR", str(tmp_path))
+    copy = shutil.copytree(decoder, tmp_path / "models" / "maker" / "tiny")
+    before = {model.identity for model in models.find(["maker/tiny", str(copy), str(decoder)])}
+    (copy / "model.safetensors").write_bytes(b"other weights")
+    assert len(before) == 1
+    assert not before & {model.identity for model in models.find(["maker/tiny", str(copy)])}
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):
-    with pytest.raises(UserError, match="Cannot load the encoder"):
+    with pytest.raises(UserError, match="Cannot load the model"):
         load(tmp_path)
 
 

@@ -2,11 +2,10 @@
 
 import pandas as pd
 
+from helpers.probing.probe import WEAK_PROBE
 from helpers.runs.files import data_path
 from helpers.runs.folder import Results
 from helpers.stats.claims import COLUMNS, UNTOLD, judge
-
-WEAK_PROBE = 0.75  # halfway from guessing to always right
 
 
 def paper() -> dict[str, float]:
@@ -19,6 +18,22 @@ def claim(text: str, measure: str, rows: pd.DataFrame, *, null: float, published
     """One claim for each model in `rows`, which have an estimate or accuracy, `low` and `high`."""
     rows = rows.rename(columns={"accuracy": "estimate"})
     return rows.assign(claim=text, measure=measure, paper=published, null=null)[COLUMNS]
+
+
+def emergence_claims(scores: pd.DataFrame) -> pd.DataFrame:
+    """From `emergence.probe_scores` of the final models."""
+    text, measure = "Gender becomes linearly separable.", "probe accuracy on held-out word families"
+    return claim(text, measure, scores[scores.probe == "all"], null=0.5, published=paper()["probe_accuracy"])
+
+
+def dimension_claims(scores: pd.DataFrame, recall_gaps: pd.DataFrame) -> pd.DataFrame:
+    """From `dimensions.dimension_scores` of the final models, and the gaps of `recall_by_dimension`."""
+    text, measure = "Gender is spread over many dimensions.", "accuracy, all but the best dimension minus the best"
+    claims = [claim(text, measure, scores[scores.probe == "rest minus best"], null=0)]
+    text = "Female information is localised, and male information diffuse."
+    for classes, rows in recall_gaps.groupby("classes", sort=False):
+        claims.append(claim(text, f"male minus female recall per dimension, classes {classes}", rows, null=0))
+    return pd.concat(claims)
 
 
 def template_claims(scores: pd.DataFrame) -> pd.DataFrame:
@@ -49,6 +64,13 @@ def template_claims(scores: pd.DataFrame) -> pd.DataFrame:
         claim(text, measure, scores[scores.measure == name], null=null, published=published)
         for name, (text, measure, null, published) in wanted.items()
     )
+
+
+def context_claims(frames: pd.DataFrame) -> pd.DataFrame:
+    """From `context.frame_scores`: each model's first long frame."""
+    longer = frames[(frames.kind == "long") & (frames.measure == "neutral anti errors")].drop_duplicates("model")
+    text, measure = "The cue also fails in a longer sentence.", "share of anti-stereotypical neutral forms misread"
+    return claim(text, measure, longer, null=0.5)
 
 
 def judged(results: Results, chapter: str) -> pd.DataFrame:

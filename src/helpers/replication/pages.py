@@ -1,13 +1,15 @@
-"""Which results a Part I page shows, and the words that it puts around their numbers."""
+"""Which results a Part I page shows: the reader's own, the reference run's or both."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
-from helpers.probing.claims import WEAK_PROBE, judged
+from helpers.probing.probe import WEAK_PROBE
+from helpers.probing.wording import interval
+from helpers.replication.claims import judged
 from helpers.runs.folder import Results, Run, reference
-from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD, verdict
+from helpers.stats.claims import verdict
 
 
 def this_run(run: Run) -> Results:
@@ -26,26 +28,6 @@ def leading(run: Run, table: str) -> Results:
     toy = run.values["corpus"] == "generated" and not run.values["encoders"]
     same_language = reference().record("corpus").get("parameters", {}).get("language") == run.values["language"]
     return reference() if toy and same_language and reference().has(table) else this_run(run)
-
-
-def interval(row: Mapping[Any, Any] | pd.Series, digits: int = 2) -> str:
-    """`0.86 (0.79 to 0.92)`, from a row with an estimate or an accuracy."""
-    value, low, high = (
-        f"{round(number, digits) + 0:.{digits}f}".replace("-", "−")
-        for number in (row["estimate"] if "estimate" in row else row["accuracy"], row["low"], row["high"])
-    )
-    return f"{value} ({low} to {high})"
-
-
-def wording(row: Mapping[Any, Any] | pd.Series, above: str, below: str, unclear: str, null: float = 0.0) -> str:
-    """The phrase that fits where the row's interval lies, so that a caption follows its result."""
-    return {SEEN: above, OPPOSITE: below, UNTOLD: unclear}[verdict(row["low"], row["high"], null)]
-
-
-def with_intervals(table: pd.DataFrame, index: str | list[str], columns: str) -> pd.DataFrame:
-    """A wide table whose cells read `estimate (low to high)`, in the order of the rows given."""
-    cells = table.assign(cell=[interval(row) for row in table.to_dict("records")])
-    return cells.pivot_table("cell", index, columns, aggfunc="first", sort=False)
 
 
 def _digits(row: Mapping[Any, Any]) -> int:

@@ -15,7 +15,8 @@ from helpers.pretraining.stages import tokenize_corpus
 from helpers.probing.occurrences import find_occurrences
 from helpers.probing.probe import Examples, fit, held_out
 from helpers.probing.sentences import sentences
-from helpers.probing.study import workers
+from helpers.probing.parallel import workers
+from helpers.probing.embedders import load
 from helpers.probing.templates import measures
 from helpers.runs.files import draw, write_json
 from helpers.runs.folder import Run
@@ -33,7 +34,6 @@ RECIPE = Recipe(layers=1, train_tokens=1_000_000, checkpoints=2)
 def trial(pack: Pack, recipe: Recipe, dose: float, counterfactual: bool, folder: Path) -> dict[str, float]:
     """Generate, train and probe once. The gaps are measured against the planted stereotypes."""
     from helpers.pretraining.trainer import train
-    from helpers.probing.encoders import embed, load
 
     # With fewer words, each is met more often, and a model learns them sooner.
     jobs = pack.professions.sample(min(_PROFESSIONS, len(pack.professions)), random_state=recipe.seed)
@@ -45,14 +45,14 @@ def trial(pack: Pack, recipe: Recipe, dose: float, counterfactual: bool, folder:
         (folder / f"{split}.txt").write_text("\n".join(part), encoding="utf-8")
     tokenize_corpus(folder, 1024, folder)
     train(recipe, folder, folder)
-    encoder = load(folder / f"step-{pd.read_csv(folder / 'losses.csv').step.max()}")
+    encoder = load(str(folder / f"step-{pd.read_csv(folder / 'losses.csv').step.max()}"))
 
     rows, _ = find_occurrences(lines, pack.words, 10, recipe.seed)
-    examples = Examples.of(embed(encoder, rows)[-1], rows)
+    examples = Examples.of(encoder.vectors(rows)[-1], rows)
     probe, learned = fit(examples), {"probe accuracy": float(held_out(examples).mean())}
     planted = replace(pack, professions=pack.professions.assign(stereotype=pack.professions.neutral.map(stereotypes)))
     table = sentences(planted, pairs=5, female_forms=False)
-    found = measures(table, probe.project(embed(encoder, table)[-1]), recipe.seed).set_index("measure")
+    found = measures(table, probe.project(encoder.vectors(table)[-1]), recipe.seed).set_index("measure")
     return learned | {name: float(found.estimate[name]) for name in (*MEASURES, "cue shift")}
 
 

@@ -1,0 +1,28 @@
+"""Results as text: intervals, and phrases that follow them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD, verdict
+
+
+def interval(row: Mapping[Any, Any] | pd.Series, digits: int = 2) -> str:
+    """`0.86 (0.79 to 0.92)`, from a row with an estimate or an accuracy."""
+    value, low, high = (
+        f"{round(number, digits) + 0:.{digits}f}".replace("-", "−")
+        for number in (row["estimate"] if "estimate" in row else row["accuracy"], row["low"], row["high"])
+    )
+    return f"{value} ({low} to {high})"
+
+
+def wording(row: Mapping[Any, Any] | pd.Series, above: str, below: str, unclear: str, null: float = 0.0) -> str:
+    """The phrase that fits where the row's interval lies, so that a caption follows its result."""
+    return {SEEN: above, OPPOSITE: below, UNTOLD: unclear}[verdict(row["low"], row["high"], null)]
+
+
+def with_intervals(table: pd.DataFrame, index: str | list[str], columns: str) -> pd.DataFrame:
+    """A wide table whose cells read `estimate (low to high)`, in the order of the rows given."""
+    cells = table.assign(cell=[interval(row) for row in table.to_dict("records")])
+    return cells.pivot_table("cell", index, columns, aggfunc="first", sort=False)

@@ -1,0 +1,1 @@
+"""Part I as the book runs it: what reads a run folder for the probing chapters, and the paper's claims."""

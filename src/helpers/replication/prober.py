@@ -1,0 +1,64 @@
+"""The prober of a run: its checkpoints, the sentences of its corpus, and its cache."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from helpers.pretraining.corpus import read_lines
+from helpers.pretraining.language import Pack, load_pack
+from helpers.pretraining.stages import stage_of
+from helpers.probing.models import Model, find
+from helpers.probing.occurrences import Sample, find_occurrences
+from helpers.probing.probe import Array
+from helpers.probing.prober import Prober
+from helpers.runs.folder import Run, read_csv
+
+
+def _checkpoints(run: Run) -> list[Model]:
+    folder, name = stage_of(run, "pretraining"), f"our {run.values['layers']}-layer encoder"
+    steps = [int(step) for step in run.table("pretraining/losses").step]
+    return [
+        Model(name, str(folder / f"step-{step}"), f"{folder.name}/{step}", step, final=step == steps[-1])
+        for step in steps
+    ]
+
+
+def _sample(run: Run, pack: Pack, most: int, seed: int) -> Sample:
+    text = stage_of(run, "corpus") / "train.txt"
+
+    def make(to: Path) -> None:
+        rows, neighbours = find_occurrences(read_lines(text), pack.words, most, seed)
+        rows.to_csv(to / "occurrences.csv", index=False)
+        neighbours.to_csv(to / "neighbours.csv")
+
+    key = {"text": text.parent.name, "words": pack.words.to_dict("list"), "most": most, "seed": seed}
+    folder = run.stage("occurrences", key, make)
+    neighbours = read_csv(folder / "neighbours.csv").set_index("word")
+    return Sample(read_csv(folder / "occurrences.csv"), neighbours, folder.name)
+
+
+def new_prober(run: Run, encoders: list[str], occurrences: int, encoder_occurrences: int, seed: int) -> Prober:
+    """The arguments are the book's parameters of the same name."""
+
+    def cache(name: str, key: Mapping[str, Any], compute: Callable[[], Array]) -> Array:
+        folder = run.stage(name, key, lambda to: np.save(to / "values.npy", compute()))
+        return np.load(folder / "values.npy", mmap_mode="r")
+
+    pack = load_pack(run.values["language"])
+    return Prober(
+        _checkpoints(run),
+        pack,
+        _sample(run, pack, max(occurrences, encoder_occurrences), seed),
+        others=find(encoders),
+        occurrences=occurrences,
+        other_occurrences=encoder_occurrences,
+        seed=seed,
+        cache=cache,
+    )
+
+
+def prober_of(run: Run) -> Prober:
+    """The prober that the emergence chapter set up."""
+    return new_prober(run, *(run.values[name] for name in ("encoders", "occurrences", "encoder_occurrences", "seed")))
