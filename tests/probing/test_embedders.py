@@ -10,8 +10,8 @@ from transformers import BartConfig
 
 from helpers.pretraining.language import load_pack
 from helpers.probing import embedders, models
-from helpers.replication import planted
 from helpers.probing.occurrences import find_occurrences
+from helpers.replication import planted
 from helpers.runs.errors import UserError
 from helpers.runs.files import draw
 from helpers.runs.folder import reference

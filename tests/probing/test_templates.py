@@ -5,10 +5,10 @@ from scipy.stats import spearmanr
 
 from helpers.pretraining.language import load_pack
 from helpers.probing import templates
-from helpers.replication import planted
-from helpers.replication.claims import judged, template_claims
 from helpers.probing.context import rank_correlation
 from helpers.probing.sentences import cell_sizes, control_sentences, sentences
+from helpers.replication import planted
+from helpers.replication.claims import judged, template_claims
 from helpers.runs.folder import Run
 from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD, verdict
 from helpers.stats.intervals import cohens_h, t_interval

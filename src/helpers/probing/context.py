@@ -5,11 +5,11 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from helpers.probing.embedders import LanguageModel
-from helpers.probing.probe import Array
-from helpers.probing.sentences import profession_forms, sentences
 from helpers.probing.models import Model
 from helpers.probing.parallel import in_parallel
+from helpers.probing.probe import Array
 from helpers.probing.prober import Prober
+from helpers.probing.sentences import profession_forms, sentences
 from helpers.probing.templates import measures
 from helpers.stats.intervals import DRAWS, cluster_interval, percentile_interval
 

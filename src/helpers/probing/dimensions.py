@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 
-from helpers.probing.probe import Array, Examples, fit, is_right
-from helpers.probing.single import fit_each_dimension
 from helpers.probing.models import Model
 from helpers.probing.parallel import in_parallel
+from helpers.probing.probe import Array, Examples, fit, is_right
 from helpers.probing.prober import Prober
+from helpers.probing.single import fit_each_dimension
 from helpers.stats.intervals import cluster_weights, percentile_interval
 
 CLUSTERS = 30

@@ -5,18 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from helpers.probing.models import Model
 from helpers.probing.occurrences import association
+from helpers.probing.parallel import in_parallel
 from helpers.probing.probe import (
     Array,
     Examples,
     Split,
-    fold_choices,
     held_out,
     held_out_as_paper,
     shuffled_accuracies,
 )
-from helpers.probing.models import Model
-from helpers.probing.parallel import in_parallel
 from helpers.probing.prober import Prober
 from helpers.runs.files import draw
 

@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.contingency_tables import mcnemar
 
-from helpers.probing.probe import Array, fit_as_paper
-from helpers.probing.sentences import CELL, Cells, average
 from helpers.probing.models import Model
-from helpers.probing.parallel import in_parallel
+from helpers.probing.probe import Array, fit_as_paper
 from helpers.probing.prober import Prober
+from helpers.probing.sentences import CELL, Cells, average
 from helpers.stats.intervals import cohens_h, percentile_interval, t_interval
 
 _PRO, _ANTI = "subject_gender == stereotype", "subject_gender != stereotype"

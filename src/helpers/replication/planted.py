@@ -12,11 +12,11 @@ from joblib import Parallel, delayed, parallel_config
 from helpers.pretraining.generated import drawn_stereotypes, generate
 from helpers.pretraining.language import Pack
 from helpers.pretraining.stages import tokenize_corpus
+from helpers.probing.embedders import load
 from helpers.probing.occurrences import find_occurrences
+from helpers.probing.parallel import workers
 from helpers.probing.probe import Examples, fit, held_out
 from helpers.probing.sentences import sentences
-from helpers.probing.parallel import workers
-from helpers.probing.embedders import load
 from helpers.probing.templates import measures
 from helpers.runs.files import draw, write_json
 from helpers.runs.folder import Run

@@ -88,7 +88,9 @@ class Transformer:
         if config.is_encoder_decoder or not cls.fits(config):
             return False
         _tokenizer(source, config)
-        if Path(source).is_dir() and not any(path.suffix in (".safetensors", ".bin") for path in Path(source).iterdir()):
+        if Path(source).is_dir() and not any(
+            path.suffix in (".safetensors", ".bin") for path in Path(source).iterdir()
+        ):
             raise UserError(f"{source} holds no weights: there is no .safetensors or .bin file.")
         return True
 
