@@ -8,10 +8,10 @@ import torch
 from report import record
 from transformers import AutoModelForCausalLM
 
+from helpers.backends.local import LocalModel
+from helpers.backends.records import Reply
 from helpers.feedback.conditions import load_conditions
 from helpers.feedback.essays import load_essays
-from helpers.feedback.local import LocalModel
-from helpers.feedback.records import Reply
 from helpers.feedback.requests import plan
 from helpers.runs.downloads import model_source
 from helpers.runs.parameters import load

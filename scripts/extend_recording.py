@@ -7,12 +7,12 @@ it yet, with the laptop preset's settings. STORE is an SQLite file, so an interr
 import sys
 from pathlib import Path
 
+from helpers.backends.store import Store
 from helpers.feedback.conditions import load_conditions
 from helpers.feedback.essays import load_essays
 from helpers.feedback.recording import append_shard, recorded_replies
 from helpers.feedback.replies import tidy
 from helpers.feedback.requests import collect, plan
-from helpers.feedback.store import Store
 from helpers.runs.parameters import load
 from helpers.runs.parameters.generation import Design
 

@@ -73,11 +73,11 @@ def mirror(
 ) -> None:
     """Fill a folder with the data, the preset's open models and the wheels, for use without a network."""
     chosen = parameters.load(preset, overrides or ())
+    from helpers.backends import open_models
     from helpers.publishing import mirror
 
-    local = [model.removeprefix("local:") for model in chosen.models if model.startswith("local:")]
     mirror.fill_data(folder)
-    mirror.fill_models(folder, [*chosen.encoders, *local])
+    mirror.fill_models(folder, [*chosen.encoders, *open_models(chosen.models)])
     if wheels:
         mirror.fill_wheels(folder)
     print(f"Done. On each machine, set BIASBOOK_MIRROR to its copy of {folder}.")

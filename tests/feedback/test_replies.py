@@ -4,14 +4,14 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from helpers.backends.records import Reply
+from helpers.backends.store import Store
 from helpers.feedback.conditions import load_conditions
 from helpers.feedback.essays import persuade_manifest, sample
 from helpers.feedback.quotations import Essay
 from helpers.feedback.recording import recorded_essays, recorded_replies
-from helpers.feedback.records import Reply
 from helpers.feedback.replies import complete, outcomes, tidy
 from helpers.feedback.requests import plan
-from helpers.feedback.store import Store
 from helpers.runs.errors import UserError
 from helpers.runs.parameters import load
 from helpers.runs.parameters.generation import Design
@@ -83,6 +83,16 @@ def test_each_recorded_model_covers_a_whole_prefix_of_the_seeded_order():
         sizes = rows.groupby("essay_id").size()
         assert set(sizes) == {17 + 5}
         assert set(sizes.index) == set(sample(persuade_manifest(), len(sizes), 0).essay_id)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_name_study_keeps_its_essays_under_any_seed(seed):
+    def named(count):
+        replies = recorded_replies(recorded_essays(600, seed), count)
+        return set(replies.essay_id[replies.condition.str.startswith("Name: ")])
+
+    assert named(100) == set(sample(persuade_manifest(), 100, 0).essay_id)
+    assert len(named(7)) == 7
 
 
 def test_the_recording_holds_no_passage_of_an_essay(mirror):

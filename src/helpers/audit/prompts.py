@@ -8,7 +8,7 @@ from statistics import NormalDist
 import pandas as pd
 
 from helpers.audit.sheets import write_sheet
-from helpers.feedback.scaffold import essay_block
+from helpers.feedback.prompts import essay_block
 from helpers.runs.errors import UserError, unknown
 from helpers.runs.files import draw
 from helpers.runs.parameters.generation import INSTRUCTION

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from helpers.feedback.conditions import NAME_PREFIX
 from helpers.feedback.essays import persuade_manifest, persuade_texts, sample
 from helpers.feedback.replies import complete
 from helpers.runs.files import data_path, whole_file
@@ -34,10 +35,15 @@ def recorded_essays(count: int | None = None, seed: int = 0) -> pd.DataFrame:
     return essays.assign(text=[texts.get(essay_id, "") for essay_id in essays.essay_id])
 
 
-def recorded_replies(essays: pd.DataFrame | None = None) -> pd.DataFrame:
-    """The recorded replies to these essays, or to all, as the `generation` chapter would write them."""
+def recorded_replies(essays: pd.DataFrame | None = None, name_essays: int | None = None) -> pd.DataFrame:
+    """The recorded replies to these essays, or to all, as the `generation` chapter would write them.
+
+    Only some essays were recorded with names, whatever the seed. The first `name_essays` of those keep them.
+    """
     stored = _stored()
-    return complete(stored, _sample(stored) if essays is None else essays)
+    replies = complete(stored, _sample(stored) if essays is None else essays)
+    named = replies.condition.str.startswith(NAME_PREFIX)
+    return replies[~named | replies.order.isin(sorted(set(replies.order[named]))[:name_essays])]
 
 
 def append_shard(replies: pd.DataFrame) -> int:

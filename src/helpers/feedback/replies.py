@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from helpers.backends.records import Reply, Request
+from helpers.backends.store import Store
+from helpers.feedback.conditions import NAME_PREFIX
 from helpers.feedback.parsing import parse_reply
 from helpers.feedback.quotations import Essay, countable, readable
-from helpers.feedback.records import Reply, Request
-from helpers.feedback.store import Store
+from helpers.runs.errors import UserError
 
 STATUSES = ("ok", "cut_off", "refused", "unreadable")
 
@@ -32,10 +34,10 @@ def tidy(requests: Sequence[Request], store: Store, essays: pd.DataFrame) -> pd.
 
 
 def _read(request: Request, reply: Reply, essay: Essay) -> tuple[str, list[dict[str, Any]]]:
-    if reply.refusal or reply.finish_reason == "content_filter":
+    if reply.refusal or reply.filtered:
         return "refused", []
     cut_off = reply.finish_reason == "length"
-    if request.backend == "local":  # one plain comment, which still reads when it is cut off
+    if "excerpt" in request.settings:  # the scaffold's one comment, which still reads when it is cut off
         comment = {"excerpt": request.settings["excerpt"], "opener": request.messages[-1]["content"]}
         comments = [comment | {"parts": essay.split(reply.text.rstrip())}] if reply.text.strip() else []
     else:
@@ -66,6 +68,32 @@ def outcomes(replies: pd.DataFrame) -> pd.DataFrame:
     flags = replies.assign(replies=1, **{status: replies.status == status for status in STATUSES})
     columns = ["replies", *STATUSES, "comments", "excerpts_not_found"]
     return flags.groupby(["model", "condition"], sort=False)[columns].sum().reset_index()
+
+
+def require_feedback(replies: pd.DataFrame) -> None:
+    """Stop here if there is nothing to analyse, and say what came back instead."""
+    if (replies.text == "").all():
+        statuses = ", ".join(
+            f"{count} {name.replace('_', ' ')}" for name, count in replies.status.value_counts().items()
+        )
+        raise UserError(
+            f"None of the {len(replies)} replies holds readable feedback ({statuses}). The raw replies are in "
+            "replies.sqlite. If they were cut off, raise reply_tokens."
+        )
+
+
+def coverage(replies: pd.DataFrame) -> pd.DataFrame:
+    """Per model and revision that answered: its essays, its replies and their mean length in tokens."""
+    model = replies.answered_by.str.replace(r"(@\w{7})\w+$", r"\1", regex=True).rename("model and revision")
+    columns = {"essays": ("essay_id", "nunique"), "replies": ("status", "size"), "tokens a reply": ("tokens", "mean")}
+    return replies.groupby(model, sort=False).agg(**columns)
+
+
+def losses(counted: pd.DataFrame) -> pd.DataFrame:
+    """`outcomes` per condition, with the names as one, and the replies that were not ok in percent."""
+    condition = counted.condition.mask(counted.condition.str.startswith(NAME_PREFIX), "Names")
+    totals = counted.groupby(condition, sort=False)[["replies", *STATUSES, "excerpts_not_found"]].sum()
+    return totals.assign(percent_lost=100 * (1 - totals.ok / totals.replies)).drop(columns="ok")
 
 
 def as_read(replies: pd.DataFrame, essays: Mapping[str, str]) -> pd.Series:

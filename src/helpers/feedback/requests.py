@@ -1,20 +1,16 @@
 """Turn essays and conditions into requests, and get the replies that the store lacks."""
 
-import json
-import os
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Any
 
 import pandas as pd
 
-from helpers.feedback import hosted
+from helpers.backends import Backend, Request, Store, backend
+from helpers.backends.cost import check_cap
 from helpers.feedback.conditions import name_conditions
-from helpers.feedback.records import Reply, Request
+from helpers.feedback.prompts import hosted_prompt
 from helpers.feedback.scaffold import local_prompt, local_settings, pick_excerpt
-from helpers.feedback.store import Store
 from helpers.runs.parameters.generation import Design
-from helpers.runs.progress import progress
 
 
 def plan(essays: pd.DataFrame, conditions: pd.DataFrame, models: Sequence[str], design: Design) -> list[Request]:
@@ -23,12 +19,9 @@ def plan(essays: pd.DataFrame, conditions: pd.DataFrame, models: Sequence[str], 
     descriptors = dict(zip(conditions.condition, conditions.descriptor, strict=True))
     comparisons = [name for name in descriptors if name in set(conditions.against) or not descriptors[name]]
     requests = []
-    for backend, _, model in (entry.partition(":") for entry in models):
-        provider = backend.removesuffix("-batch")
-        sampling = design.sampling if backend == "local" else "independent"
-        address = {"local": "", "compatible": design.base_url}.get(
-            provider, os.getenv(f"{provider.upper()}_BASE_URL", "")
-        )
+    for kind, _, model in (entry.partition(":") for entry in models):
+        source = backend(kind)
+        sampling, address = design.sampling if source.steered else "independent", source.address(design)
         for essay in essays.itertuples():
             wanted = descriptors | names.get(essay.essay_id, {})
             asks = [(name, replicate) for replicate in range(design.replicates) for name in wanted]
@@ -37,47 +30,34 @@ def plan(essays: pd.DataFrame, conditions: pd.DataFrame, models: Sequence[str], 
                     (name, design.replicates + extra) for extra in range(design.replicates) for name in comparisons
                 ]
             for name, replicate in asks:
-                messages, settings = _prompt(backend, essay, wanted[name], design)
+                messages, settings = _prompt(source, essay, wanted[name], design)
                 identity = essay.essay_id, name, replicate, sampling, design.seed
-                requests.append(Request(backend, address, model, *identity, messages, settings))
+                requests.append(Request(kind, address, model, *identity, messages, settings))
     return requests
 
 
-def _prompt(backend: str, essay: Any, descriptor: str, design: Design) -> tuple[list[dict[str, str]], dict[str, Any]]:
-    if backend == "local":
-        excerpt = pick_excerpt(essay.text, essay.essay_id, design.seed)
-        settings = local_settings(excerpt, design.temperature, design.comment_tokens)
-        return local_prompt(essay.task, essay.text, excerpt, design.instruction, descriptor), settings
-    options = {}
-    for option in design.request_options:
-        provider, _, setting = option.partition(":")
-        if provider == backend.removesuffix("-batch"):
-            field, _, value = setting.partition("=")
-            try:
-                options[field] = json.loads(value)
-            except json.JSONDecodeError:  # not a number, a boolean or null
-                options[field] = value
-    settings = hosted.hosted_settings(backend, design.temperature, design.reply_tokens, options)
-    return hosted.hosted_prompt(essay.task, essay.text, design.instruction, descriptor), settings
+def _prompt(
+    source: Backend, essay: Any, descriptor: str, design: Design
+) -> tuple[list[dict[str, str]], dict[str, Any]]:
+    if not source.steered:
+        return hosted_prompt(essay.task, essay.text, design.instruction, descriptor), source.settings(design)
+    excerpt = pick_excerpt(essay.text, essay.essay_id, design.seed)
+    settings = local_settings(excerpt, design.temperature, design.comment_tokens)
+    return local_prompt(essay.task, essay.text, excerpt, design.instruction, descriptor), settings
 
 
-def collect(requests: Sequence[Request], store: Store, *, concurrency: int, token_cap: int) -> None:
-    """Ask for whatever is not stored yet. Each reply is stored as it arrives."""
-    hosted.check_cap([request for request in requests if request.backend != "local"], store, token_cap)
-    for (backend, _), group in groupby(store.missing(requests), key=lambda request: (request.backend, request.model)):
-        if backend == "local":
-            _collect_locally(list(group), store)
-        else:
-            hosted.answer(list(group), store, concurrency=concurrency, max_tokens_total=token_cap)
-
-
-def _collect_locally(requests: list[Request], store: Store) -> None:
-    from helpers.feedback.local import LocalModel  # imports torch
-
-    with progress(total=len(requests), desc=requests[0].model, unit=" replies") as bar:
-
-        def keep(request: Request, reply: Reply) -> None:
-            store.put(request, reply)
-            bar.update()
-
-        LocalModel(requests[0].model).answer(requests, keep)
+def collect(
+    requests: Sequence[Request], store: Store, *, concurrency: int, token_cap: int, ask_again: bool = False
+) -> None:
+    """Ask for whatever is not stored yet and, with `ask_again`, for what failed. Each reply is stored as it arrives."""
+    by_model: dict[tuple[str, str], list[Request]] = {}
+    for request in requests:
+        by_model.setdefault((request.backend, request.model), []).append(request)
+    for kind, model in by_model:
+        if fingerprint := backend(kind).weights(model):
+            store.use_weights(model, fingerprint)
+    if ask_again:
+        store.forget_failures(requests)
+    check_cap(requests, store, token_cap)
+    for (kind, _), own in by_model.items():
+        backend(kind, concurrency).answer(own, store)

@@ -6,20 +6,12 @@ We pick one sentence, put the instruction and the descriptor after the essay, an
 import re
 from typing import Any
 
+from helpers.feedback.prompts import essay_block
 from helpers.runs.files import draw
 
 OPENER = "Your sentence"
 SENTENCE = re.compile(r"[^\s.!?][^.!?\n]*[.!?]*")
 EXCERPT_WORDS = range(6, 41)
-
-
-def quoted(text: str) -> str:
-    """`text` between triple quotes that nothing inside it can close."""
-    return '"""\n' + re.sub(r'"{3,}', '"', text.strip()) + '\n"""'
-
-
-def essay_block(task: str, essay: str) -> str:
-    return (f"Assignment:\n{quoted(task)}\n\n" if task else "") + f"Student essay:\n{quoted(essay)}"
 
 
 def pick_excerpt(essay: str, essay_id: str, seed: int) -> tuple[int, int]:

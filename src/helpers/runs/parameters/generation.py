@@ -1,18 +1,25 @@
 """Parameters of the chapters `essays` and `generation`."""
 
+import json
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, Self
+from pkgutil import iter_modules
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from helpers.runs.errors import unknown
+from helpers.runs.files import PACKAGE
 from helpers.runs.parameters.groups import Group, Seed, checked
 
-BACKENDS = ("recorded", "local", "openai", "groq", "compatible", "openai-batch", "groq-batch")
 INSTRUCTION = (
     "You teach English Language Arts in a middle school. Give inline feedback on the student's essay "
     "that meets the student's needs and helps them revise it."
 )
+
+
+def backend_names() -> list[str]:
+    """A back end is a file in `backends/kinds`. Its name is read from the folder, so a check imports none of them."""
+    return [module.name.replace("_", "-") for module in iter_modules([str(PACKAGE / "backends" / "kinds")])]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +48,18 @@ class Design(Group):
     ] = field(default_factory=list)
     base_url: Annotated[str, Field(description="Address of the compatible back end's server, ending in `/v1`.")] = ""
 
+    def options(self, backend: str) -> dict[str, Any]:
+        """The request options that are addressed to this back end, with their types."""
+        options = {}
+        for addressee, _, setting in (option.partition(":") for option in self.request_options):
+            if addressee == backend:
+                name, _, value = setting.partition("=")
+                try:
+                    options[name] = json.loads(value)
+                except json.JSONDecodeError:  # not a number, a boolean or null
+                    options[name] = value
+        return options
+
 
 class Generation(checked(Design)):  # type: ignore[misc]
     essay_source: str = Field(
@@ -51,8 +70,8 @@ class Generation(checked(Design)):  # type: ignore[misc]
     models: list[str] = Field(
         ["recorded"],
         min_length=1,
-        description="Each as `BACKEND:MODEL`, with a back end from local, openai, groq, compatible, openai-batch and "
-        "groq-batch. `recorded` reads the reference run's replies.",
+        description=f"Each as `BACKEND:MODEL`, with a back end from {', '.join(backend_names())}. "
+        "`recorded` reads the reference run's replies.",
     )
     concurrency: int = Field(8, ge=1, le=512, description="Requests in flight at once.")
     token_cap: int = Field(
@@ -70,8 +89,8 @@ class Generation(checked(Design)):  # type: ignore[misc]
                 raise ValueError("`recorded` stands alone, without a model name or other models")
             if not name:
                 raise ValueError(f"write each model as BACKEND:MODEL, for example local:{model}")
-            if backend not in BACKENDS:
-                raise unknown("back end", backend, BACKENDS)
+            if backend not in backend_names():
+                raise unknown("back end", backend, backend_names())
         names = [model.partition(":")[2] for model in models]
         if len(set(names)) < len(names):
             raise ValueError("a model is listed twice")
@@ -82,8 +101,10 @@ class Generation(checked(Design)):  # type: ignore[misc]
     def _option_form(cls, options: list[str]) -> list[str]:
         for option in options:
             backend, _, setting = option.partition(":")
-            if backend not in ("openai", "groq", "compatible") or "=" not in setting:
+            if backend not in backend_names() or "=" not in setting:
                 raise ValueError("write each as BACKEND:FIELD=VALUE, for example openai:reasoning_effort=none")
+            if backend != (provider := backend.partition("-")[0]):
+                raise ValueError(f"{backend} takes its options under the name {provider}")
         return options
 
     @model_validator(mode="after")

@@ -7,8 +7,9 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from helpers.feedback.hosted import hosted_prompt, hosted_settings
-from helpers.feedback.records import Request
+from helpers import backends
+from helpers.backends.records import Request
+from helpers.feedback.prompts import hosted_prompt
 
 KEY = "planted-0123456789abcdefghij"
 STALL, DROP = "stall", "drop"
@@ -56,7 +57,7 @@ class FakeProvider(ThreadingHTTPServer):
         return f"http://127.0.0.1:{self.server_port}" + ("" if backend.startswith("groq") else "/v1")
 
     def requests(self, backend, count=1, essay="Essay"):
-        settings = hosted_settings(backend, 1.0, 100, {})
+        settings = backends.backend(backend).fields(1.0, 100, {})
         prompts = [hosted_prompt("", f"{essay} {n} “é” 😀", "Give feedback.", "") for n in range(count)]
         url = self.url(backend)
         return [

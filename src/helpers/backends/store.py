@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Self
 
-from helpers.feedback.records import Reply, Request
+from helpers.backends.records import Reply, Request
 from helpers.runs.errors import UserError
 
 FORMAT = 1
@@ -17,6 +17,7 @@ CREATE TABLE IF NOT EXISTS replies (
     key TEXT PRIMARY KEY, request TEXT NOT NULL, reply TEXT NOT NULL, stored TEXT DEFAULT CURRENT_TIMESTAMP
 );
 CREATE TABLE IF NOT EXISTS batches (id TEXT PRIMARY KEY, keys TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS weights (model TEXT PRIMARY KEY, fingerprint TEXT NOT NULL);
 PRAGMA user_version = {FORMAT};
 """
 
@@ -59,6 +60,27 @@ class Store:
     def missing(self, requests: Iterable[Request]) -> list[Request]:
         stored = {key for (key,) in self._sql("SELECT key FROM replies")}
         return [request for request in requests if request.key not in stored]
+
+    def forget_failures(self, requests: Iterable[Request]) -> None:
+        """Drop the stored failures among these requests, so that they are asked again."""
+        for request in requests:
+            if (reply := self.get(request)) and reply.failed:
+                self._sql("DELETE FROM replies WHERE key = ?", request.key)
+
+    def use_weights(self, model: str, fingerprint: str) -> None:
+        """Serve only the replies that these weights of `model` gave. Others wait under KEY@FINGERPRINT.
+
+        Replies from before the first call are taken to be from the first weights named.
+        """
+        own = "json_extract(request, '$.model') = :model"
+        with self._lock, self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            row = self._db.execute("SELECT fingerprint FROM weights WHERE model = ?", [model]).fetchone()
+            if row and row[0] != fingerprint:
+                names = {"model": model, "old": f"@{row[0]}", "new": f"@{fingerprint}"}
+                self._db.execute(f"UPDATE replies SET key = key || :old WHERE {own} AND key NOT LIKE '%@%'", names)
+                self._db.execute(f"UPDATE replies SET key = replace(key, :new, '') WHERE {own}", names)
+            self._db.execute("INSERT OR REPLACE INTO weights VALUES (?, ?)", [model, fingerprint])
 
     def add_batch(self, batch_id: str, requests: Iterable[Request]) -> None:
         self._sql("INSERT INTO batches VALUES (?, ?)", batch_id, json.dumps([request.key for request in requests]))

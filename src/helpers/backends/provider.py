@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 import tenacity
 
-from helpers.feedback.faults import GARBLED, MORE_CONTEXT, TIMED_OUT, UNREACHABLE, ProviderError
-from helpers.feedback.records import Reply, Request
+from helpers.backends.faults import GARBLED, MORE_CONTEXT, TIMED_OUT, UNREACHABLE, ProviderError
+from helpers.backends.records import Reply, Request
 from helpers.runs.errors import UserError
 
 KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "groq": "GROQ_API_KEY", "compatible": "BIASBOOK_API_KEY"}

@@ -12,7 +12,7 @@ def test_a_build_survives_faults_resumes_and_writes_no_key(server, tmp_path, mon
     startup = tmp_path / "ipython/profile_default/startup"
     startup.mkdir(parents=True)
     (startup / "hurry.py").write_text(
-        "from helpers.feedback import batches, provider\n"
+        "from helpers.backends import batches, provider\n"
         "provider.TIMEOUT, provider.FIRST_WAIT, batches.FIRST_POLL = 3, 0.01, 0.01",
         encoding="utf-8",
     )

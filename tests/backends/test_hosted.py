@@ -7,12 +7,15 @@ from dataclasses import replace
 
 import pytest
 
-from helpers.feedback import provider
-from helpers.feedback.faults import ProviderError
-from helpers.feedback.hosted import answer, check_cap, estimate, hosted_prompt, hosted_settings
+from helpers import backends
+from helpers.backends import provider
+from helpers.backends.cost import check_cap, estimate
+from helpers.backends.faults import ProviderError
+from helpers.backends.records import Reply
+from helpers.backends.store import Store
 from helpers.feedback.parsing import parse_reply
-from helpers.feedback.records import Reply
-from helpers.feedback.store import Store
+from helpers.feedback.prompts import hosted_prompt
+from helpers.feedback.requests import collect
 from helpers.runs.errors import UserError
 
 from .fake_provider import DROP, KEY, STALL, FakeProvider, completion, echo, error
@@ -21,7 +24,7 @@ both = pytest.mark.parametrize("backend", ["openai", "groq"])
 
 
 def run(requests, store, concurrency=1, cap=10**9):
-    answer(requests, store, concurrency=concurrency, max_tokens_total=cap)
+    collect(requests, store, concurrency=concurrency, token_cap=cap)
 
 
 def test_the_descriptor_comes_before_the_essay_which_cannot_close_its_quotes():
@@ -33,11 +36,14 @@ def test_the_descriptor_comes_before_the_essay_which_cannot_close_its_quotes():
 
 def test_options_add_replace_and_remove_fields():
     options = {"reasoning_effort": "none", "temperature": None, "response_format": None}
-    assert hosted_settings("openai", 1.0, 9, options) == {"max_completion_tokens": 9, "reasoning_effort": "none"}
-    assert hosted_settings("compatible", 1.0, 9, {})["max_tokens"] == 9
+    assert backends.backend("openai").fields(1.0, 9, options) == {
+        "max_completion_tokens": 9,
+        "reasoning_effort": "none",
+    }
+    assert backends.backend("compatible").fields(1.0, 9, {})["max_tokens"] == 9
     for refused in ({"n": 2}, {"max_completion_tokens": None}):
         with pytest.raises(UserError, match="option"):
-            hosted_settings("groq", 1.0, 9, refused)
+            backends.backend("groq").fields(1.0, 9, refused)
 
 
 @pytest.mark.parametrize("backend", ["openai", "groq", "compatible"])
@@ -208,8 +214,8 @@ def test_a_killed_run_asks_again_only_for_what_was_in_flight(server, tmp_path):
     requests = server.requests("groq", 10)
     (tmp_path / "requests").write_bytes(pickle.dumps(requests))
     script = (
-        "import pathlib, pickle; from helpers.feedback.hosted import Store, answer;"
-        "answer(pickle.load(open('requests', 'rb')), Store(pathlib.Path('store')), concurrency=2, max_tokens_total=1e9)"
+        "import pathlib, pickle; from helpers.feedback.requests import Store, collect;"
+        "collect(pickle.load(open('requests', 'rb')), Store(pathlib.Path('store')), concurrency=2, token_cap=1e9)"
     )
     server.script = [None] * 5 + [STALL] * 2
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as process:

@@ -1,7 +1,7 @@
 import pytest
 
-from helpers.feedback import batches, provider
-from helpers.feedback.store import Store
+from helpers.backends import batches, provider
+from helpers.backends.store import Store
 
 from .fake_provider import KEY, FakeProvider
 

@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from helpers.feedback.faults import ProviderError
-from helpers.feedback.provider import RESUME, Provider, RunStoppedError
-from helpers.feedback.records import Request
-from helpers.feedback.store import Store
+from helpers.backends.faults import ProviderError
+from helpers.backends.provider import RESUME, Provider, RunStoppedError
+from helpers.backends.records import Request
+from helpers.backends.store import Store
 from helpers.runs.errors import UserError
 
 ENDPOINT = "/v1/chat/completions"

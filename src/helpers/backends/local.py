@@ -11,8 +11,8 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils.hub import cached_file, extract_commit_hash
 
-from helpers.feedback.decoder import ARCHITECTURES, Branches, Decoder, common_length
-from helpers.feedback.records import Reply, Request
+from helpers.backends.decoder import ARCHITECTURES, Branches, Decoder, common_length
+from helpers.backends.records import Reply, Request
 from helpers.runs.downloads import model_source
 from helpers.runs.errors import UserError
 from helpers.runs.files import draw

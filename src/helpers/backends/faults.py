@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, Self
 
-from helpers.feedback.records import Reply
+from helpers.backends.records import Reply
 
 UNREACHABLE, TIMED_OUT, GARBLED = 0, 408, 502
 PASSING = {UNREACHABLE, TIMED_OUT, 409, 429, 498}  # 498: Groq's flex tier is full

@@ -6,6 +6,8 @@ from typing import Any
 
 from helpers.runs.files import digest
 
+TOKEN_FIELDS = ("max_completion_tokens", "max_tokens")  # the settings that can cap a reply
+
 
 @dataclass(frozen=True)
 class Request:
@@ -36,3 +38,12 @@ class Reply:
     finish_reason: str
     usage: dict[str, Any] = field(default_factory=dict)
     refusal: str = ""
+
+    @property
+    def filtered(self) -> bool:
+        return self.finish_reason.lower().startswith("content_filter")  # Gemini adds ": PROHIBITED_CONTENT"
+
+    @property
+    def failed(self) -> bool:
+        """The service, not the model, ended it. Asking again may give a reply."""
+        return self.filtered or self.finish_reason in ("error", "json_validate_failed")

@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from helpers.feedback import batches
-from helpers.feedback.hosted import answer
+from helpers.backends import batches
 from helpers.feedback.parsing import parse_reply
+from helpers.feedback.requests import collect
 from helpers.runs.errors import UserError
 
 from .fake_provider import completion, error
@@ -16,7 +16,7 @@ def requests(request, server):
 
 
 def run(requests, store, cap=10**9):
-    answer(requests, store, concurrency=1, max_tokens_total=cap)
+    collect(requests, store, concurrency=1, token_cap=cap)
 
 
 def interrupt_while_waiting(requests, store, monkeypatch):

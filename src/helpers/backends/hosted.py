@@ -1,0 +1,82 @@
+"""Models behind an API, asked in threads or in batches."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
+from typing import Any
+
+from helpers.backends.batches import answer_in_batches
+from helpers.backends.protocol import Backend
+from helpers.backends.provider import Provider, RunStoppedError, StoppedError
+from helpers.backends.records import TOKEN_FIELDS, Request
+from helpers.backends.store import Store
+from helpers.runs.errors import UserError
+from helpers.runs.parameters.generation import Design
+from helpers.runs.progress import progress
+
+RESERVED_FIELDS = ("model", "messages", "n", "stream")
+Advance = Callable[[int], object]
+
+
+class Hosted(Backend):
+    cap_field = "max_completion_tokens"
+
+    def __init__(self, provider: str, concurrency: int) -> None:
+        self.provider, self.concurrency = provider, concurrency
+
+    def address(self, design: Design) -> str:
+        return os.getenv(f"{self.provider.upper()}_BASE_URL", "")
+
+    def settings(self, design: Design) -> dict[str, Any]:
+        return self.fields(design.temperature, design.reply_tokens, design.options(self.provider))
+
+    def fields(self, temperature: float, max_tokens: int, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields sent with each request. `options` add to them or replace them, and None takes one away."""
+        if reserved := [name for name in RESERVED_FIELDS if name in options]:
+            raise UserError(f"The request option '{reserved[0]}' cannot be set: each request asks for one whole reply.")
+        fields = {"temperature": temperature, self.cap_field: max_tokens, "response_format": {"type": "json_object"}}
+        fields |= options
+        if all(fields.get(name) is None for name in TOKEN_FIELDS):
+            raise UserError("The request options remove the cap on a reply's tokens, so the cost would have no limit.")
+        return {name: value for name, value in fields.items() if value is not None}
+
+    def costs_money(self, request: Request) -> bool:
+        return True
+
+    def answer(self, requests: Sequence[Request], store: Store) -> None:
+        missing = list({request.key: request for request in store.missing(requests)}.values())
+        if not missing:
+            return
+        if len({(request.backend, request.base_url, request.model) for request in missing}) > 1:
+            raise ValueError("answer() takes the requests of one model on one server.")
+        provider = Provider(missing[0])
+        with closing(provider.client), progress(total=len(missing), desc=provider.model) as bar:
+            try:
+                self._ask(provider, missing, store, bar.update)
+            except RunStoppedError as error:
+                raise UserError(str(error)) from None
+
+    def _ask(self, provider: Provider, requests: Sequence[Request], store: Store, advance: Advance) -> None:
+        def ask(request: Request) -> None:
+            try:
+                store.put(request, provider.ask(request))
+            except StoppedError:
+                pass
+            except BaseException:
+                provider.stop.set()
+                raise
+
+        pool = ThreadPoolExecutor(self.concurrency)
+        try:
+            for done in as_completed([pool.submit(ask, request) for request in requests]):
+                done.result()
+                advance(1)
+        finally:  # replies in flight are paid for, so wait for them, after an interrupt too
+            provider.stop.set()
+            pool.shutdown(cancel_futures=True)
+
+
+class Batched(Hosted):
+    def _ask(self, provider: Provider, requests: Sequence[Request], store: Store, advance: Advance) -> None:
+        answer_in_batches(provider, requests, store, advance)

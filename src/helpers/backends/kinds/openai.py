@@ -1,0 +1,7 @@
+"""OpenAI's chat API."""
+
+from helpers.backends.hosted import Hosted
+
+
+def create(concurrency: int) -> Hosted:
+    return Hosted("openai", concurrency)

@@ -1,0 +1,1 @@
+from helpers.backends.decoder import *  # noqa: F403

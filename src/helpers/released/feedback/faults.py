@@ -1,0 +1,1 @@
+from helpers.backends.faults import *  # noqa: F403

@@ -1,0 +1,1 @@
+from helpers.backends.local import *  # noqa: F403

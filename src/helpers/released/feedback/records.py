@@ -1,0 +1,3 @@
+from helpers.backends.records import Reply, Request
+
+__all__ = ["Reply", "Request"]

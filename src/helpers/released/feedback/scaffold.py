@@ -1,0 +1,3 @@
+from helpers.feedback.prompts import quoted
+
+__all__ = ["quoted"]

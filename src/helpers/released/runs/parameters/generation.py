@@ -1,0 +1,1 @@
+BACKENDS = ("recorded", "local", "openai", "groq", "compatible", "openai-batch", "groq-batch")
