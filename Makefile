@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: book test lab
+.PHONY: book test lab pins
 
 book: .venv/installed
 	$(BIN)/biasbook build
@@ -16,8 +16,11 @@ test: .venv/installed-test
 	$(BIN)/mypy
 	$(BIN)/python -m pytest
 
+pins: .venv/installed-test
+	$(BIN)/python scripts/supported.py --resolve
+
 .venv/installed: pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/python || { $(PYTHON) scripts/supported.py && $(PYTHON) -m venv .venv; }
 	$(INSTALL) .
 	touch $@
 

@@ -1,5 +1,7 @@
 """Put the book's pages, notebooks and data inside the wheel. An editable install reads the checkout."""
 
+import runpy
+
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 BOOK = ("_config.yml", "_toc.yml", "book", "notebooks", "data", "constraints.txt")
@@ -7,5 +9,7 @@ BOOK = ("_config.yml", "_toc.yml", "book", "notebooks", "data", "constraints.txt
 
 class BookHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict) -> None:
-        if version != "editable":
+        if version == "editable":  # installed with the pins, so say where they fail before pip's resolver does
+            runpy.run_path(f"{self.root}/scripts/supported.py", run_name="__main__")
+        else:
             build_data["force_include"].update({name: f"helpers/_book/{name}" for name in BOOK})

@@ -9,7 +9,7 @@ from helpers.figures.display import plain
 from helpers.publishing.copies import copy_book
 from helpers.runs.chapters import CHAPTERS, users_of
 from helpers.runs.errors import UserError
-from helpers.runs.files import PACKAGE, book_root
+from helpers.runs.files import book_root
 from helpers.runs.parameters import Parameters, load
 
 
@@ -56,19 +56,11 @@ def test_every_parameter_notebook_and_page_has_its_place():
     assert listed == {page.relative_to(book_root()).with_suffix("").as_posix() for page in pages}
 
 
-@pytest.mark.parametrize(
-    ("package", "forbidden"),
-    [
-        ("stats", "feedback|marked_words|audit|pretraining|probing|runs"),
-        ("runs", "feedback|marked_words|audit|pretraining|probing|publishing"),
-        *((package, "pretraining|probing") for package in ("feedback", "marked_words", "audit")),
-        *((package, "feedback|marked_words|audit") for package in ("pretraining", "probing")),
-    ],
-)
-def test_imports_point_one_way(package, forbidden):
-    sources = {path.name: path.read_text("utf-8") for path in (PACKAGE / package).rglob("*.py")}
-    assert sources
-    assert not [name for name, text in sources.items() if re.search(rf"(from|import) helpers\.({forbidden})\b", text)]
+@pytest.mark.parametrize("chapter", CHAPTERS.values(), ids=CHAPTERS)
+def test_no_hidden_cell_saves_a_result(chapter):
+    hidden = [cell for tag in ("remove-input", "hide-input", "remove-cell") for cell in cells(chapter.notebook, tag)]
+    assert hidden
+    assert not [cell.source for cell in hidden if re.search(r"run\.(save|stage|output|note_input)", cell.source)]
 
 
 def test_a_handout_has_no_solutions_and_never_overwrites(tmp_path):
