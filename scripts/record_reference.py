@@ -10,7 +10,7 @@ from pathlib import Path
 
 from helpers.figures.feedback import praise_figure
 from helpers.runs.chapters import select
-from helpers.runs.files import book_root
+from helpers.runs.files import book_root, write_json
 from helpers.runs.folder import Results, reference
 
 LEFT_OUT = ("essays/sample.csv", "generation/replies.csv", "*/stage.json")
@@ -25,5 +25,8 @@ for chapter in select(sys.argv[2:]):
     for path in (run.folder / chapter).iterdir():
         if path.suffix in (".csv", ".json") and not any(map(path.match, LEFT_OUT)):
             shutil.copy(path, reference().folder / chapter)
+    # A reference is never rebuilt in place, so it needs no hashes of the code and data that made it.
+    record = {name: value for name, value in run.record(chapter).items() if name not in ("code", "data")}
+    write_json(reference().folder / chapter / "chapter.json", record)
     if chapter == "pedagogies":  # the README's figure
         praise_figure(run.table("pedagogies/differences")).savefig(book_root() / "book" / "praise.png", dpi=120)

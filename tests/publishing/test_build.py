@@ -108,6 +108,11 @@ def test_an_edited_file_reruns_and_neither_an_exercise_nor_a_full_disk_harms_the
     assert not (run.folder / "essays.partial").exists()
 
 
+def test_a_model_that_cannot_be_probed_is_refused_before_any_chapter_runs(tmp_path, biasbook):
+    assert "absent" in biasbook(tmp_path, "build", "--only", "emergence", "-p", "encoders=absent", status=2).stderr
+    assert not (tmp_path / "runs/demo/corpus").exists()
+
+
 def papermill(folder, chapter, *parameters):
     command = [
         sys.executable,

@@ -1,8 +1,12 @@
+from pathlib import Path
+
 import pandas as pd
+import pytest
 
 from helpers.feedback.essays import load_essays
 from helpers.publishing.mirror import fill_data, fill_models
 from helpers.runs.downloads import fetch, model_source
+from helpers.runs.errors import UserError
 from helpers.runs.files import data_path
 
 
@@ -24,3 +28,22 @@ def test_models_are_copied_and_then_found_by_their_hub_name(tmp_path, monkeypatc
     assert model_source("maker/model") == str(tmp_path / "new/models/maker/model")
     assert (tmp_path / "new/models/maker/model/config.json").read_bytes() == b"{}"
     assert model_source("maker/other") == "maker/other"
+
+
+@pytest.mark.parametrize(
+    ("offered", "copied"),
+    [(["model.safetensors", "pytorch_model.bin"], "model.safetensors"), (["pytorch_model.bin"], "pytorch_model.bin")],
+)
+def test_a_model_comes_with_one_copy_of_its_weights_or_is_refused(tmp_path, monkeypatch, offered, copied):
+    def download(name, allow_patterns, **_):
+        (folder := tmp_path / "hub" / name).mkdir(parents=True, exist_ok=True)
+        for file in ["config.json", *offered * (name != "empty")]:
+            if any(Path(file).match(pattern) for pattern in allow_patterns):
+                (folder / file).touch()
+        return str(folder)
+
+    monkeypatch.setattr("helpers.publishing.mirror.snapshot_download", download)
+    fill_models(tmp_path, ["maker/model"])
+    assert {path.name for path in (tmp_path / "models/maker/model").iterdir()} == {"config.json", copied}
+    with pytest.raises(UserError, match="has no weights"):
+        fill_models(tmp_path, ["empty"])

@@ -13,12 +13,12 @@ import tempfile
 from pathlib import Path
 
 import yaml
+from helpers.feedback.records import Reply
+from helpers.feedback.store import Store
 
 from helpers.feedback.conditions import load_conditions
 from helpers.feedback.essays import load_essays
-from helpers.feedback.records import Reply
 from helpers.feedback.requests import Design, plan
-from helpers.feedback.store import Store
 from helpers.runs.parameters import load
 
 BACKENDS = ("local", "openai", "groq", "compatible", "openai-batch", "groq-batch")

@@ -11,7 +11,7 @@ from typing import Any
 
 from joblib import cpu_count
 
-from helpers.publishing.execute import OwnKernel, exclusive, executed, run_chapter
+from helpers.publishing.execute import OwnKernel, exclusive, executed, refuse_early, run_chapter
 from helpers.publishing.site import compile_site
 from helpers.runs.chapters import CHAPTERS, ancestors, present, users_of
 from helpers.runs.errors import UserError, room_in
@@ -39,6 +39,7 @@ def build(folder: Path, preset: str, values: Mapping[str, Any], chosen: Sequence
             or (site and chapter.part == "site")
             or (name in needed and not executed(results, name, staleness))
         ]
+        refuse_early(names, values)
         stages = [[[n for n in names if CHAPTERS[n].part in parts] for parts in stage] for stage in STAGES]
         os.environ[IN_BUILD] = "1"
         # Threads that wait for a busy core slow torch about tenfold, so the two parts split the cores.

@@ -4,7 +4,7 @@ import logging
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
@@ -54,6 +54,14 @@ def exclusive(folder: Path) -> Iterator[None]:
 
 def executed_path(folder: Path, name: str) -> Path:
     return folder / "notebooks" / f"{name}.ipynb"
+
+
+def refuse_early(chapters: Collection[str], values: Mapping[str, Any]) -> None:
+    """Check now what would otherwise stop one of these chapters after the long ones before it."""
+    if "emergence" in chapters and values["encoders"]:
+        from helpers.probing.models import check
+
+        check(values["encoders"])
 
 
 def run_chapter(name: str, folder: Path, values: Mapping[str, Any]) -> None:

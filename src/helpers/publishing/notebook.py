@@ -64,13 +64,16 @@ def _readers_values(results: Results, chapter: str, cell: dict[str, Any], inject
 
 
 def _catch_up(results: Results, chapter: str, values: dict[str, Any]) -> None:
-    for need in ancestors([chapter]):
-        if reason := results.staleness(values).reason(need):
-            from helpers.publishing.execute import exclusive, run_chapter
+    needs = ancestors([chapter])
+    if not all(results.is_current(need, values) for need in needs):
+        from helpers.publishing.execute import exclusive, refuse_early, run_chapter
 
-            _tell(f"This chapter needs the chapter '{need}', and {reason}. Running it first.")
-            with exclusive(results.folder):
-                run_chapter(need, results.folder, values)
+        refuse_early([*needs, chapter], values)
+        with exclusive(results.folder):
+            for need in needs:
+                if reason := results.staleness(values).reason(need):
+                    _tell(f"This chapter needs the chapter '{need}', and {reason}. Running it first.")
+                    run_chapter(need, results.folder, values)
     if notice := results.staleness(values).notice(but=chapter):
         _tell(notice)
 
