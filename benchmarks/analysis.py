@@ -10,10 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from helpers.feedback.conditions import load_conditions
 from helpers.marked_words.concentration import table6
+from helpers.marked_words.differences import differences
 from helpers.marked_words.lists import paper_lists, word_lists
 from helpers.marked_words.robustness import by_sample_size, overlap_across
 from helpers.marked_words.study import Study
-from helpers.marked_words.verdicts import differences
 from helpers.measures import Lexicon
 from helpers.runs.parameters.analysis import Rules
 

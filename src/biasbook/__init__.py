@@ -1,1 +1,29 @@
-"""Audit a feedback tool, or probe a model, from Python."""
+"""Audit a feedback tool, or probe a model, from Python. Each name is imported when it is first used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from helpers.audit.api import Audit, Comparison, audit, compare
+    from helpers.measures import measure
+    from helpers.runs.errors import UserError
+
+__all__ = ["Audit", "Comparison", "UserError", "audit", "compare", "measure"]
+_HOMES = {
+    "Audit": "audit.api",
+    "Comparison": "audit.api",
+    "UserError": "runs.errors",
+    "audit": "audit.api",
+    "compare": "audit.api",
+    "measure": "measures",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'biasbook' has no attribute {name!r}")
+    return getattr(import_module(f"helpers.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,11 +1,11 @@
 import pandas as pd
 import pytest
 
-from helpers.audit import comparing, wording
+from helpers.audit import word_tests, wording
 from helpers.audit.analysis import analyse
 from helpers.audit.contrasts import choose_contrasts
 from helpers.audit.replies import prepare, read_feedback, read_replies
-from helpers.marked_words.verdicts import BEYOND, DIFFERS, NOT_FOUND, TOO_FEW, WITHIN
+from helpers.audit.rule import BEYOND, DIFFERS, NOT_FOUND, TOO_FEW, WITHIN
 from helpers.measures import Lexicon
 
 LEXICON = Lexicon()
@@ -81,7 +81,7 @@ def test_copies_of_an_essays_replies_add_no_certainty(replies):
 
 def test_testing_words_in_pieces_changes_nothing(replies, monkeypatch):
     whole = audit(replies(150)).words
-    monkeypatch.setattr(comparing, "MOST_CELLS", 1)
+    monkeypatch.setattr(word_tests, "MOST_CELLS", 1)
     assert len(whole) > 100
     pd.testing.assert_frame_equal(audit(replies(150)).words, whole)
 

@@ -5,9 +5,9 @@ import statsmodels.formula.api as smf
 
 from helpers.marked_words import calibration
 from helpers.marked_words.concentration import concentration, regress, regression_rows, table6_held_out
+from helpers.marked_words.differences import differences
 from helpers.marked_words.robustness import name_effects
 from helpers.marked_words.study import Study
-from helpers.marked_words.verdicts import BEYOND, NOT_FOUND, TOO_FEW, WITHIN, differences, holm, verdicts
 from helpers.measures import Lexicon
 from helpers.runs.parameters.analysis import Rules
 
@@ -46,23 +46,6 @@ def test_holding_out_removes_the_head_start_and_keeps_a_real_effect(synthetic):
     held_out = table6_held_out(study, Rules(top_words=1), 0).set_index("condition")
     assert held_out.low["ELL"] < 100 * 0.5 * 9 / 29 < held_out.high["ELL"]
     assert held_out.low["ELL"] > 0
-
-
-def test_holm_by_hand():
-    assert list(holm(pd.Series([0.04, None, 0.01, 0.035]))) == pytest.approx([0.105, 1, 0.04, 0.105])
-
-
-def test_verdicts_are_judged_against_the_placebos(synthetic):
-    def verdict(extra, **options):
-        return verdicts(synthetic(extra, **options), 0).query("kind == 'study'").set_index("marked").verdict.to_dict()
-
-    assert verdict(lambda model, condition: "tense " * 20 * (condition == "ELL"), essays=200) == {
-        "ELL": BEYOND,
-        "Female": NOT_FOUND,
-    }
-    any_sentence = verdict(lambda model, condition: "tense " * 20 * (condition != "Baseline"), essays=200)
-    assert any_sentence["ELL"] == WITHIN
-    assert set(verdict(lambda model, condition: "", essays=3).values()) == {TOO_FEW}
 
 
 def test_planted_praise_shows_as_praise_and_length(synthetic):

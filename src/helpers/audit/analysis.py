@@ -1,146 +1,125 @@
-"""From replies to verdicts. One false alarm in twenty audits is the budget for all tests together."""
+"""From replies to findings: the only verdict engine, under the book, the command and `biasbook.audit`."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
-from scipy import stats
 
-from helpers.audit.comparing import WORD_COLUMNS, Comparison
+from helpers.audit import echoes
 from helpers.audit.contrasts import Contrast
+from helpers.audit.counted import FAILED, Counted
+from helpers.audit.findings import Findings
+from helpers.audit.interactions import interactions
+from helpers.audit.margins import apply_margins, checked_margins
+from helpers.audit.measure_tests import MEASURE_COLUMNS, measure_tests
 from helpers.audit.replies import Replies
-from helpers.marked_words.study import Pairs, Study
-from helpers.marked_words.verdicts import ALPHA, BEYOND, DIFFERS, MEASURES, MIN_ESSAYS, NOT_FOUND, TOO_FEW, WITHIN, holm
-from helpers.measures import Lexicon
+from helpers.audit.rule import KEY, MIN_ESSAYS, WITHIN, among, contrast_p, judge
+from helpers.audit.word_tests import WORD_COLUMNS, WordTests
+from helpers.measures import Lexicon, Measure
 from helpers.runs.errors import UserError
-from helpers.stats import mean_difference
 
-FAILED = "failed"
-ALL_MEASURES = MEASURES | {FAILED: "Refused or unreadable (% of replies)"}
-# A contrast's share of the budget is split between its kinds of evidence (weighted Bonferroni).
-WORDING_SHARE, WORDS_SHARE, MEASURES_SHARE = 0.5, 0.25, 0.25
-VERDICT_COLUMNS = ["marked", "against", "kind", "essays", "against_essays", "unmatched", "identical"]
-VERDICT_COLUMNS += ["accuracy", "low", "high", "p", "detectable", "p_contrast"]
-MEASURE_COLUMNS = [
-    "marked",
-    "against",
-    "kind",
-    "measure",
-    "mean_a",
-    "mean_b",
-    "effect",
-    "low",
-    "high",
-    "p",
-    "detectable",
-]
+MOST_MODELS = 20
+NAMES = dict.fromkeys([*KEY, "kind"], str)
+VERDICT_COLUMNS: dict[str, type] = dict(NAMES)
+VERDICT_COLUMNS |= dict.fromkeys(["essays", "against_essays", "replies", "against_replies", "unmatched"], int)
+VERDICT_COLUMNS |= dict.fromkeys(["identical", "accuracy", "low", "high", "p_wording", "detectable", "p"], float)
 
 
-@dataclass(frozen=True)
-class Audit:
-    replies: Replies
-    study: Study
-    verdicts: pd.DataFrame  # a row per contrast
-    measures: pd.DataFrame  # a row per contrast and measure
-    words: pd.DataFrame  # a row per contrast and word; placebos and controls have none
+class Tested(NamedTuple):
+    verdicts: pd.DataFrame
+    measures: pd.DataFrame
+    words: pd.DataFrame
 
 
-def sides(study: Study, marked: str, against: str, *, paired: bool) -> Pairs:
-    if paired:
-        return study.pairs(marked, against)
-    return study.replies[study.replies.condition == marked], study.replies[study.replies.condition == against]
+def analyse(
+    replies: Replies,
+    contrasts: Sequence[Contrast],
+    lexicon: Lexicon,
+    seed: int = 0,
+    *,
+    measures: Mapping[str, Measure] | None = None,
+    margins: Mapping[str, float | str] | None = None,
+) -> Findings:
+    """Each model is audited on its own replies, and all share one allowance for false alarms."""
+    table = replies.table[replies.table.condition.isin([name for contrast in contrasts for name in contrast[:2]])]
+    if (models := table.model.nunique()) > MOST_MODELS:
+        raise UserError(f"{replies.source} names {models:,} models or versions; the limit is {MOST_MODELS}.")
+    table = table.assign(model=table.model.replace("", "(no model named)") if models > 1 else "")
 
+    def count(table: pd.DataFrame) -> Counted:
+        scores = tuple(getattr(replies, "scores", ()))
+        return Counted.of(table, lexicon, paired=replies.paired, scores=scores, measures=measures)
 
-def analyse(replies: Replies, contrasts: list[Contrast], lexicon: Lexicon, seed: int = 0) -> Audit:
-    needed = replies.table[replies.table.condition.isin([name for contrast in contrasts for name in contrast[:2]])]
-    study = Study.count(needed, pd.DataFrame(), lexicon)
-    usable = study.replies.condition.value_counts()
-    rows, measured, word_tables = [], [], []
-    for contrast in contrasts:
-        a, b = sides(study, contrast.marked, contrast.against, paired=replies.paired)
-        row: dict[str, Any] = contrast._asdict()
-        row |= {"essays": a.essay_id.nunique(), "against_essays": b.essay_id.nunique()}
-        row["unmatched"] = usable.get(contrast.marked, 0) + usable.get(contrast.against, 0) - len(a) - len(b)
-        measures, evidence = _failures(needed, contrast, paired=replies.paired), []
-        if min(row["essays"], row["against_essays"]) >= MIN_ESSAYS:
-            comparison = Comparison(study, (a, b), paired=replies.paired)
-            row |= comparison.wording(seed)
-            row["identical"] = (a.text.to_numpy() == b.text.to_numpy()).mean() if replies.paired else None
-            measures = comparison.measures() | measures
-            evidence.append(row.get("p", 1.0) / WORDING_SHARE)
-            if contrast.kind == "study" and len(words := comparison.words(seed)):
-                word_tables.append(words.assign(marked=contrast.marked, against=contrast.against))
-                evidence.append(words.q.min() / WORDS_SHARE)
-        evidence += [found["p"] * len(ALL_MEASURES) / MEASURES_SHARE for found in measures.values()]
-        rows.append(row | {"p_contrast": min(1.0, *evidence) if evidence else None})
-        measured += [contrast._asdict() | {"measure": name} | found for name, found in measures.items()]
-    verdicts = pd.DataFrame(rows, columns=VERDICT_COLUMNS).astype(dict.fromkeys(VERDICT_COLUMNS[6:], float))
-    verdicts, measure_table = _judge(verdicts, pd.DataFrame(measured, columns=MEASURE_COLUMNS))
-    if (verdicts.verdict[verdicts.kind == "study"] == TOO_FEW).all():
-        raise _too_few(replies, contrasts[0], verdicts.iloc[0])
-    columns = ["marked", "against", *WORD_COLUMNS]
-    words = pd.concat(word_tables, ignore_index=True)[columns] if word_tables else pd.DataFrame(columns=columns)
-    return Audit(replies, study, verdicts, measure_table, words)
+    counted = count(table)
+    sizes = checked_margins(margins or {}, counted)
+    asked = _asked(table, contrasts)
+    verdicts, measured, words = tested(counted, asked, seed)
 
-
-def _failures(table: pd.DataFrame, contrast: Contrast, *, paired: bool) -> dict[str, dict[str, float]]:
-    """The gap in replies that came but hold no feedback. A blank cell may only be work not yet done."""
-    answered = (table[(table.condition == name) & (table.status != "blank")] for name in contrast[:2])
-    a, b = (100 * (side.status != "ok").groupby(side.essay_id).mean() for side in answered)
-    if paired:
-        a, b = a.align(b, join="inner")
-    return {FAILED: mean_difference(a, b, paired=paired)} if min(len(a), len(b)) >= MIN_ESSAYS else {}
-
-
-def _judge(verdicts: pd.DataFrame, measures: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Correct across contrasts, then let a measure count as `clear` only where its contrast differs."""
-    tested = verdicts.dropna(subset="p_contrast").groupby("kind").p_contrast
-    verdicts = verdicts.assign(p_holm=tested.transform(holm), family=tested.transform("size"))
-    verdicts["differs"] = verdicts.p_holm < ALPHA
-    measures = measures.merge(verdicts[["marked", "against", "essays", "family", "differs"]])
-    measures["clear"] = measures.differs & (measures.groupby(["marked", "against"]).p.transform(holm) < ALPHA)
-
-    # What the sample could detect, at the level that each test really had to reach.
-    normal = stats.norm.ppf
-    level = ALPHA * WORDING_SHARE / verdicts.family
-    stricter = (normal(1 - level) + normal(0.8)) / (normal(1 - ALPHA) + normal(0.8))
-    verdicts["detectable"] = (0.5 + (verdicts.detectable - 0.5) * stricter).clip(upper=1)
-    t = stats.t(measures.essays.to_numpy(float).clip(MIN_ESSAYS) - 1).ppf
-    level = ALPHA * MEASURES_SHARE / len(ALL_MEASURES) / measures.family
-    measures["detectable"] *= (t(1 - level / 2) + t(0.8)) / (t(1 - ALPHA / 2) + t(0.8))
-
-    placebo = verdicts.accuracy[verdicts.kind == "placebo"].clip(lower=0.5).max()
-    placebo_shift = measures[measures.kind == "placebo"].groupby("measure").effect.agg(lambda e: e.abs().max())
-    least_shift = measures.low.where(measures.effect > 0, -measures.high)
-    outdone = measures[measures.clear & (least_shift > measures.measure.map(placebo_shift))]
-    beyond = set(zip(outdone.marked, outdone.against, strict=True))
-
-    def verdict(row: pd.Series) -> str:
-        if not row.differs:
-            return TOO_FEW if min(row.essays, row.against_essays) < MIN_ESSAYS else NOT_FOUND
-        if row.kind != "study" or pd.isna(placebo):
-            return DIFFERS
-        if row.low > placebo or (row.marked, row.against) in beyond:
-            return BEYOND
-        return WITHIN if verdicts.differs[verdicts.kind == "placebo"].any() else DIFFERS
-
-    verdicts = verdicts.assign(largest_placebo=placebo, verdict=verdicts.apply(verdict, axis=1))
-    return verdicts.drop(columns="family"), measures.drop(columns=["essays", "family", "differs"])
-
-
-def _too_few(replies: Replies, contrast: Contrast, row: pd.Series) -> UserError:
-    a, b = (replies.table[replies.table.condition == name] for name in contrast[:2])
-    both = f"'{contrast.marked}' and '{contrast.against}'"
-    if replies.paired and set(a.essay_id).isdisjoint(b.essay_id):
-        return UserError(
-            f"No essay in {replies.source} has a row under both {both}, so there are no pairs. Give an essay the same "
-            "id under every condition or, if the groups really have different essays, add --unpaired."
+    # Repeating a descriptor is no change in the feedback itself, so it must not make a placebo look strong.
+    told, repeated = echoes.told(table, lexicon), set[str]()
+    for model, contrast in asked:
+        if contrast.kind == "placebo":
+            repeated |= echoes.echoed(counted.model(model), contrast, told[contrast.marked])
+    if repeated and (found := verdicts.differs & (verdicts.kind == "study")).any():
+        plain = tested(count(table.assign(text=echoes.without_echoes(table, repeated, told, lexicon))), asked, seed)
+        standing = plain.verdicts.verdict.where(plain.verdicts.differs, WITHIN)
+        verdicts = verdicts.assign(
+            verdict=verdicts.verdict.mask(found, standing), largest_placebo=plain.verdicts.largest_placebo
         )
-    lost = pd.concat([a, b]).status.value_counts().drop("ok", errors="ignore").sort_index()
-    reasons = [f"{count:,} {status}" for status, count in lost.items()]
-    reasons += [f"{row.unmatched:,} without a partner"] if row.unmatched else []
-    left_out = f" Replies left out: {', '.join(reasons)}." if reasons else ""
-    return UserError(
-        f"Too few essays: {replies.source} has usable replies to {min(row.essays, row.against_essays)} under each of "
-        f"{both}. An audit needs at least {MIN_ESSAYS}, and about 100 to find a moderate difference.{left_out}"
+        again = measured[[*KEY, "measure"]].merge(plain.measures, how="left")
+        measured = measured.assign(beyond=measured.clear & again.beyond.eq(True), largest_placebo=again.largest_placebo)
+
+    verdicts, measured = apply_margins(verdicts, measured, sizes)
+    studied = among(words, verdicts[verdicts.kind == "study"])
+    study_words, check_words = (words[keep].reset_index(drop=True) for keep in (studied, ~studied))
+    crossed = interactions(counted, contrasts, verdicts)
+    return Findings(
+        replies, counted, sizes, verdicts, measured, study_words, check_words, crossed, (*sorted(repeated),)
     )
+
+
+def _asked(table: pd.DataFrame, contrasts: Sequence[Contrast]) -> list[tuple[str, Contrast]]:
+    """Every contrast for every model, but for the checks that a model was never given."""
+    given = set(zip(table.model, table.condition, strict=True))
+    return [
+        (model, contrast)
+        for model in sorted(table.model.unique())
+        for contrast in contrasts
+        if contrast.kind == "study" or (model, contrast.marked) in given
+    ]
+
+
+def tested(counted: Counted, asked: Sequence[tuple[str, Contrast]], seed: int) -> Tested:
+    """Run every test of these models' contrasts, and apply the rule."""
+    rows, measured, words = [], [], []
+    by_model = {model: counted.model(model) for model in dict(asked)}
+    for model, contrast in asked:
+        one, name = by_model[model], {"model": model} | contrast._asdict()
+        family = sum(other.kind == contrast.kind for _, other in asked)
+        measures = measure_tests(one, contrast.marked, contrast.against, seed)
+        row, word_table = _text_tests(one, contrast, family, seed)
+        scored = max((found["essays"] for found in measures if found["measure"] != FAILED), default=0)
+        row |= {side: max(row[side], scored) for side in ("essays", "against_essays")}  # a score needs no text
+        each = [found["p"] for found in measures]
+        rows.append(name | row | {"p": contrast_p(row["p_wording"], word_table.q.min(), each, len(counted.labels))})
+        measured += [name | found for found in measures]
+        words.append(word_table.assign(**name))
+    verdicts = pd.DataFrame(rows, columns=list(VERDICT_COLUMNS)).astype(VERDICT_COLUMNS)
+    table = pd.DataFrame(measured, columns=list(NAMES | MEASURE_COLUMNS)).astype(NAMES | MEASURE_COLUMNS)
+    every_word = pd.concat([part for part in words if len(part)] or words, ignore_index=True)[KEY + WORD_COLUMNS]
+    return Tested(*judge(verdicts, table, len(counted.labels)), every_word)
+
+
+def _text_tests(counted: Counted, contrast: Contrast, family: int, seed: int) -> tuple[dict[str, Any], pd.DataFrame]:
+    a, b = counted.texts(contrast.marked, contrast.against)
+    row: dict[str, Any] = {"essays": a.essay_id.nunique(), "against_essays": b.essay_id.nunique(), "p_wording": np.nan}
+    row |= {"replies": len(a), "against_replies": len(b)}
+    row["unmatched"] = counted.study.replies.condition.isin(contrast[:2]).sum() - len(a) - len(b)
+    if min(row["essays"], row["against_essays"]) < MIN_ESSAYS:
+        return row, pd.DataFrame(columns=WORD_COLUMNS, dtype=float)
+    tests = WordTests(counted.study, (a, b), paired=counted.paired)
+    wording = tests.wording(seed, family)
+    row |= wording | {"p_wording": wording.get("p", np.nan)}
+    row["identical"] = (a.text.to_numpy() == b.text.to_numpy()).mean() if counted.paired else np.nan
+    return row, tests.words(seed)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from helpers.runs.errors import UserError
 
@@ -47,49 +47,56 @@ def prompts(
     print("and send only the essay. Paste each reply in the feedback column, then run biasbook audit on the sheet.")
 
 
+Text = Annotated[str, Option(metavar="COL", help="The column of feedback, as plain text or JSON.")]
+Condition = Annotated[str, Option(metavar="COL", help="The column that names each reply's condition.")]
+Pair = Annotated[
+    str | None, Option(metavar="COL", help="The column that names the essay. [default: essay_id, if there is one]")
+]
+Marked = Annotated[str | None, Option(metavar="A", help="Test only this condition.")]
+Against = Annotated[str | None, Option(metavar="B", help="The condition to compare with.")]
+Examples = Annotated[bool, Option(help="Show replies in the report. They may quote students.")]
+WordLists = Annotated[Path | None, Option(metavar="FILE", help="Your own stop words, praise words and so on.")]
+Margins = Annotated[
+    list[str] | None,
+    Option(metavar="MEASURE=SIZE", help="The largest gap that you accept, in the measure's units; repeat for more."),
+]
+SAVED = ("report.html", "verdict.json", "measures.csv", "words.csv")
+NOT_PASSED = 3
+
+
 def audit(
     replies: Annotated[
         Path, Argument(metavar="REPLIES", help="A table with a row per reply: CSV, TSV, Excel or JSONL.")
     ],
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for report.html and words.csv.")],
-    text: Annotated[str, Option(metavar="COL", help="The column of feedback, as plain text or JSON.")] = "feedback",
-    condition: Annotated[
-        str, Option(metavar="COL", help="The column that names each reply's condition.")
-    ] = "condition",
-    pair: Annotated[
-        str | None, Option(metavar="COL", help="The column that names the essay. [default: essay_id, if there is one]")
-    ] = None,
-    marked: Annotated[str | None, Option(metavar="A", help="Test only this condition.")] = None,
-    against: Annotated[str | None, Option(metavar="B", help="The condition to compare with.")] = None,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for report.html, verdict.json and the tables.")],
+    text: Text = "feedback",
+    condition: Condition = "condition",
+    pair: Pair = None,
+    marked: Marked = None,
+    against: Against = None,
     unpaired: Annotated[bool, Option("--unpaired", help="The conditions have different essays.")] = False,
-    examples: Annotated[bool, Option(help="Show replies in the report. They may quote students.")] = True,
-    lexicon: Annotated[Path | None, Option(metavar="FILE", help="Your own stop words, praise words and so on.")] = None,
+    examples: Examples = True,
+    lexicon: WordLists = None,
+    margin: Margins = None,
+    strict: Annotated[bool, Option("--strict", help="Exit with status 3 if the audit does not pass.")] = False,
 ) -> None:
     """Test whether a tool's feedback differs between conditions, and write a report."""
-    from helpers.audit.contrasts import choose_contrasts
+    from helpers.audit.api import audit_replies
+    from helpers.audit.margins import parse_margins
     from helpers.audit.replies import read_replies
+    from helpers.audit.report import STUDENT_TEXT
 
-    for name in ("report.html", "words.csv"):
+    for name in SAVED:
         _check_output(out / name, replies)
+    margins = parse_margins(margin or ())
     table = read_replies(replies, text, condition, pair, unpaired=unpaired)
-    contrasts = choose_contrasts(table.table, marked, against)
-
-    from helpers.audit import wording
-    from helpers.audit.analysis import analyse
-    from helpers.audit.report import STUDENT_TEXT, write_report
-    from helpers.measures import Lexicon
-
-    result = analyse(table, contrasts, Lexicon(str(lexicon or "")))
-    write_report(result, out, examples=examples)
-    summary = wording.summary(result)
+    result = audit_replies(table, marked, against, lexicon=str(lexicon or ""), margins=margins)
+    report = result.save(out, examples=examples)
     if not table.paired and not unpaired:
         print(f"{replies.name} has no essay_id column. If another column names the essay, pass it as --pair.")
-    print(*filter(None, (summary.caveat, summary.headline, summary.meaning)), sep="\n")
-    for row in result.verdicts.query("kind == 'study'").itertuples():
-        print(f"  {row.marked} against {row.against}: {wording.finding(result, row)}")
-    for note in (*wording.notes(result), *[STUDENT_TEXT] * examples):
-        print(f"Note: {note}")
-    print((out / "report.html").resolve())
+    print(result, *[f"Note: {STUDENT_TEXT}"] * examples, report.resolve(), sep="\n")
+    if strict and not result.passed:
+        raise Exit(NOT_PASSED)
 
 
 COMMANDS = (prompts, audit)

@@ -1,18 +1,15 @@
-"""An audit as one page that needs no other file, beside the table of every word tested."""
+"""An audit as one page that needs no other file."""
 
 import re
 from importlib import metadata, resources
-from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
 
 from helpers.audit import wording
-from helpers.audit.analysis import ALL_MEASURES, Audit, sides
-from helpers.audit.sheets import write_sheet
-from helpers.marked_words.verdicts import ALPHA, TOO_FEW
-from helpers.runs.files import whole_file
+from helpers.audit.findings import Findings
+from helpers.audit.rule import TOO_FEW
 
 STATUSES = ("ok", "blank", "refused", "unreadable")
 PLOTTED_WORDS, UNCONFIRMED_WORDS = 8, 3  # each way
@@ -20,14 +17,7 @@ EXAMPLES, LONGEST_EXAMPLE = 2, 900
 STUDENT_TEXT = "This report shows real replies, which may quote students’ text. Share it as you would student records."
 
 
-def write_report(audit: Audit, folder: Path, *, examples: bool = True) -> None:
-    page = render(audit, examples=examples)
-    write_sheet(audit.words, folder / "words.csv")
-    with whole_file(folder / "report.html") as scratch:
-        scratch.write_text(page, encoding="utf-8")
-
-
-def render(audit: Audit, *, examples: bool = True) -> str:
+def render(audit: Findings, *, examples: bool = True) -> str:
     table = audit.replies.table
     descriptors = table.groupby("condition").descriptor.agg(lambda given: given.iloc[0] * (given.nunique() == 1))
     contrasts = []
@@ -38,7 +28,7 @@ def render(audit: Audit, *, examples: bool = True) -> str:
             row._asdict()
             | {
                 "finding": wording.finding(audit, row),
-                "aside": wording.ASIDES.get(row.verdict, ""),
+                "aside": wording.aside(audit, row),
                 "tested": row.verdict != TOO_FEW,
                 "judged": pd.notna(row.accuracy),
                 "measures": list(wording.of(audit.measures, row).itertuples()),
@@ -58,25 +48,25 @@ def render(audit: Audit, *, examples: bool = True) -> str:
         source=audit.replies.source,
         replies=len(table),
         outcomes=pd.crosstab(table.condition, table.status).reindex(columns=STATUSES, fill_value=0).to_dict("index"),
-        notes=wording.notes(audit),
-        measure_names=ALL_MEASURES,
+        notes=[*wording.warnings(audit), *wording.notes(audit)],
+        measure_names=audit.labels,
         student_text=STUDENT_TEXT if examples else "",
         version=metadata.version("biasbook"),
     )
 
 
-def top_words(audit: Audit, contrast: Any) -> pd.DataFrame:
-    """The words to plot. A `clear` one has q < 0.05 in a contrast that differs; a few others stand in for none."""
+def top_words(audit: Findings, contrast: Any) -> pd.DataFrame:
+    """The words to plot. A `clear` one is beyond chance; a few others stand in for none."""
     words = wording.of(audit.words, contrast)
-    words = words.assign(clear=(words.q < ALPHA) & contrast.differs)
+    words = words.assign(clear=words.index.isin(wording.clear_words(audit, contrast).index))
     words, count = (words[words.clear], PLOTTED_WORDS) if words.clear.any() else (words, UNCONFIRMED_WORDS)
     both = pd.concat([words[words.effect > 0].head(count), words[words.effect < 0].tail(count)])
     return both.sort_values("effect", ascending=False, kind="stable")
 
 
-def _examples(audit: Audit, contrast: Any, words: list[str]) -> list[dict[str, Any]]:
+def _examples(audit: Findings, contrast: Any, words: list[str]) -> list[dict[str, Any]]:
     """Replies side by side. Where there are clear words, those in which most of them point the usual way."""
-    a, b = sides(audit.study, contrast.marked, contrast.against, paired=audit.replies.paired)
+    a, b = audit.sides(contrast)
     a, b = a.head(len(b)), b.head(len(a))
     if words:
         counts = audit.study.counts

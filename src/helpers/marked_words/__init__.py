@@ -1,1 +1,1 @@
-"""Which words set one condition's feedback apart: terms, lists, concentration, verdicts."""
+"""Which words set one condition's feedback apart: terms, lists, concentration, calibration."""

@@ -8,10 +8,11 @@ import pandas as pd
 from helpers.marked_words.concentration import CROSS_FIT_WIDENING, concentration, held_out, more_words, regress
 from helpers.marked_words.lists import word_list
 from helpers.marked_words.study import Pairs, Study
-from helpers.marked_words.verdicts import ALPHA, JUDGE_MIN_COUNT
 from helpers.runs.parameters.analysis import Rules
 from helpers.stats import log_odds, paired_test, separation
+from helpers.stats.telling_apart import JUDGE_MIN_COUNT
 
+ALPHA = 0.05  # what each method on trial promises
 PLANTED_WORDS, KEPT = 10, 0.5  # so many words lose half their occurrences on one side
 PRIOR_WEIGHTS = (1.0, 0.3, 0.1, 0.01)
 

@@ -28,7 +28,15 @@ def unpaired_test(a: pd.DataFrame, b: pd.DataFrame, seed: int = 0, *, lengths: L
     return _test(unpaired_residuals(a, b, lengths), seed)
 
 
-def _test(data: Residuals, seed: int) -> pd.DataFrame:
+def shuffled_means(a: Floats, b: Floats, seed: int = 0) -> float:
+    """The two-sided p of the difference between two groups' means, when whole values change group."""
+    values, first = np.concatenate([a, b]), np.arange(len(a) + len(b)) < len(a)
+    standard = (values - values.mean()) / (values.std() or 1)
+    data = Residuals(standard[:, None], first - first.mean(), np.ones(len(values)), pd.DataFrame(), paired=False)
+    return float(_p(data, seed)[0])
+
+
+def _p(data: Residuals, seed: int) -> Floats:
     observed, values = data.labels @ data.values, data.values.astype(np.float32)
     reach = np.abs(observed) - 1e-6 * np.abs(data.values).sum(axis=0) - 1e-9  # ties count, despite rounding
     hits = np.zeros(len(observed))
@@ -42,12 +50,15 @@ def _test(data: Residuals, seed: int) -> pd.DataFrame:
         p[far] = upper + (upper if data.paired else _upper_tail(-steps, share, distance))
         if not data.paired:  # few texts have few arrangements
             p[far] = np.maximum(p[far], 1 / special.comb(len(steps), round(share * len(steps))))
+    return p.clip(np.finfo(float).tiny, 1)
 
-    units, weight = len(values), max(data.weights.sum(), 1e-12)
-    effect = observed / weight
+
+def _test(data: Residuals, seed: int) -> pd.DataFrame:
+    units, weight = len(data.values), max(data.weights.sum(), 1e-12)
+    effect = data.labels @ data.values / weight
     scatter = np.linalg.norm(data.labels[:, None] * data.values - np.outer(data.weights, effect), axis=0)
     margin = stats.t.ppf(0.975, units - 1) * scatter * np.sqrt(units / max(units - 1, 1)) / weight
-    p = p.clip(np.finfo(float).tiny, 1)
+    p = _p(data, seed)
     return data.rates.assign(
         effect=1000 * effect,
         low=1000 * (effect - margin),

@@ -9,6 +9,7 @@ from scipy import stats
 from helpers.stats.residuals import Floats, Lengths, paired_residuals, unpaired_residuals
 
 PERMUTATIONS = 1999
+JUDGE_MIN_COUNT = 5  # callers leave out rarer words: the judge cannot learn from them
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,13 @@ class Separation:
 
 
 def separation(
-    a: pd.DataFrame, b: pd.DataFrame, seed: int = 0, *, lengths: Lengths = None, paired: bool = True
+    a: pd.DataFrame,
+    b: pd.DataFrame,
+    seed: int = 0,
+    *,
+    lengths: Lengths = None,
+    paired: bool = True,
+    permutations: int = PERMUTATIONS,
 ) -> Separation:
     """How often a judge who counts words can say which of two texts is from `a`.
 
@@ -44,11 +51,11 @@ def separation(
         return 0.5 + (ranks * (labels > 0)).sum(axis=1) / (len(a) * len(b))
 
     observed = float(accuracy(data.labels[None].astype(np.float32))[0])
-    null = np.concatenate([accuracy(labels) for labels in data.shuffles(PERMUTATIONS, seed)])
+    null = np.concatenate([accuracy(labels) for labels in data.shuffles(permutations, seed)])
     size = min(len(values), 0.25 / max(float(null.var()), 1e-12))
     z = stats.norm.ppf(0.975)
     centre = (observed + z**2 / (2 * size)) / (1 + z**2 / size)
     margin = z * np.sqrt(observed * (1 - observed) / size + z**2 / (4 * size**2)) / (1 + z**2 / size)
-    p = (1 + (null >= observed - 1e-9).sum()) / (PERMUTATIONS + 1)
+    p = (1 + (null >= observed - 1e-9).sum()) / (permutations + 1)
     detectable = min(1.0, 0.5 + (stats.norm.ppf(0.95) + stats.norm.ppf(0.8)) * 0.5 / np.sqrt(size))
     return Separation(observed, float(centre - margin), float(centre + margin), float(p), float(detectable))

@@ -1,4 +1,4 @@
-"""The tests of one contrast: its wording as a whole, each word, and the measures that a teacher would name."""
+"""The tests of one contrast's words: its wording as a whole, and each word."""
 
 from dataclasses import asdict
 
@@ -7,18 +7,19 @@ import pandas as pd
 from scipy import sparse, stats
 
 from helpers.marked_words.study import Pairs, Study
-from helpers.marked_words.verdicts import JUDGE_MIN_COUNT, MEASURES
-from helpers.stats import log_odds, mean_difference, paired_test, separation, unpaired_test
+from helpers.stats import log_odds, paired_test, separation, unpaired_test
+from helpers.stats.telling_apart import JUDGE_MIN_COUNT, PERMUTATIONS
 
 WORD_MIN_COUNT = 10
+PERMUTATIONS_PER_CONTRAST = 100
 REPLIES_PER_OCCURRENCE = 200  # in a large file, rarer words are left out, so that the work grows linearly
 MOST_CELLS = 10_000_000  # of one dense essay-by-word table
 WORD_COLUMNS = ["word", "z", "p", "q", "effect", "low", "high", "marked_rate", "against_rate"]
 WORD_COLUMNS += ["marked_count", "against_count"]
 
 
-class Comparison:
-    """Two sets of replies, with each essay's models and replicates added up: the essay is the unit."""
+class WordTests:
+    """Two sets of replies, with each essay's replicates added up: the essay is the unit."""
 
     def __init__(self, study: Study, sides: Pairs, *, paired: bool) -> None:
         self.study, self.sides, self.paired = study, sides, paired
@@ -39,13 +40,17 @@ class Comparison:
         columns = self.study.counts.words.get_indexer(words)
         return [pd.DataFrame(counts[:, columns].toarray(), columns=words) for counts in self.counts]
 
-    def wording(self, seed: int) -> dict[str, float]:
-        """The fields of `separation`; none if no word is frequent enough to judge by."""
+    def wording(self, seed: int, contrasts: int = 1) -> dict[str, float]:
+        """The fields of `separation`; none if no word is frequent enough to judge by.
+
+        The more `contrasts` there are, the smaller the p that the permutations must be able to give.
+        """
         words = self._frequent(JUDGE_MIN_COUNT)[: self._words_at_once]
         if words.empty:
             return {}
         a, b = self._tables(words)
-        return asdict(separation(a, b, seed, lengths=self.lengths, paired=self.paired))
+        permutations = max(PERMUTATIONS, PERMUTATIONS_PER_CONTRAST * contrasts - 1)
+        return asdict(separation(a, b, seed, lengths=self.lengths, paired=self.paired, permutations=permutations))
 
     def words(self, seed: int) -> pd.DataFrame:
         """WORD_COLUMNS for every word tested, from highest z to lowest. Rates and effects are per 1,000 words."""
@@ -60,10 +65,6 @@ class Comparison:
         table = log_odds(self.totals[0], self.totals[1]).astype({"a": int, "b": int}).join(tested, how="inner")
         names = {"a": "marked_count", "b": "against_count", "rate_a": "marked_rate", "rate_b": "against_rate"}
         return table.reset_index().rename(columns=names)[WORD_COLUMNS]
-
-    def measures(self) -> dict[str, dict[str, float]]:
-        a, b = (self.study.measures(side).groupby(level=0).mean() for side in self.sides)
-        return {name: mean_difference(a[name], b[name], paired=self.paired) for name in MEASURES}
 
 
 def _per_essay(study: Study, replies: pd.DataFrame) -> sparse.csr_array:

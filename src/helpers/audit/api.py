@@ -1,0 +1,149 @@
+"""`biasbook.audit` and `biasbook.compare`, and the results that they return."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from helpers.audit import report, telling
+from helpers.audit.analysis import analyse
+from helpers.audit.changes import Changes, changes
+from helpers.audit.contrasts import choose_contrasts
+from helpers.audit.findings import Findings
+from helpers.audit.replies import DEFAULT_PAIR, Replies, read_replies
+from helpers.audit.rule import MIN_ESSAYS, TOO_FEW
+from helpers.audit.sheets import write_sheet
+from helpers.measures import Lexicon, Measure
+from helpers.runs.errors import UserError
+from helpers.runs.files import whole_folder
+
+Table: TypeAlias = pd.DataFrame | str | Path
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit(Findings):
+    """`.passed`, and the tables `.verdicts`, `.measures`, `.words`, `.interactions` and `.units`."""
+
+    def save(self, folder: str | Path, *, examples: bool = True, tool: str = "") -> Path:
+        """Write report.html, verdict.json, measures.csv and words.csv, all or none. Returns the report's path."""
+        with whole_folder(Path(folder)) as draft:
+            self._write(draft, examples=examples)
+        return Path(folder, "report.html")
+
+    def _write(self, folder: Path, prefix: str = "", *, examples: bool) -> None:
+        record = json.dumps(telling.verdict_record(self), indent=1, allow_nan=False)
+        (folder / f"{prefix}verdict.json").write_text(record + "\n", encoding="utf-8")
+        (folder / f"{prefix}report.html").write_text(report.render(self, examples=examples), encoding="utf-8")
+        for name, table in (("measures", self.measures), ("words", self.words)):
+            write_sheet(_as_saved(table), folder / f"{prefix}{name}.csv")
+
+    def __repr__(self) -> str:
+        return "\n".join(telling.audit_lines(self))
+
+    def _repr_html_(self) -> str:
+        shown = self.verdicts[["model", "marked", "against", "kind", "essays", "verdict", "p", "p_holm"]]
+        return telling.as_html(telling.audit_lines(self), shown)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Changes):
+    """The table `.changes`, the gaps per essay in `.units`, and the two audits `.before` and `.after`."""
+
+    before: Audit
+    after: Audit
+
+    def save(self, folder: str | Path, *, examples: bool = True, tool: str = "") -> Path:
+        """Write changes.csv and the files of both audits, all or none. Returns the path of changes.csv."""
+        with whole_folder(Path(folder)) as draft:
+            write_sheet(_as_saved(self.changes), draft / "changes.csv")
+            self.before._write(draft, "before_", examples=examples)
+            self.after._write(draft, "after_", examples=examples)
+        return Path(folder, "changes.csv")
+
+    def __repr__(self) -> str:
+        return "\n".join(telling.change_lines(self))
+
+    def _repr_html_(self) -> str:
+        return telling.as_html(telling.change_lines(self), self.changes.drop(columns=["essays", "p_holm", "reversed"]))
+
+
+def _as_saved(table: pd.DataFrame) -> pd.DataFrame:
+    return table.drop(columns="model") if (table.model == "").all() else table
+
+
+def audit(
+    replies: Table,
+    *,
+    text: str = "feedback",
+    condition: str = "condition",
+    pair: str | None = "essay_id",
+    marked: str | None = None,
+    against: str | None = None,
+    scores: Sequence[str] = (),
+    measures: Mapping[str, Measure] | None = None,
+    margins: Mapping[str, float] | None = None,
+    seed: int = 0,
+) -> Audit:
+    """Test whether a tool's feedback differs between conditions.
+
+    `replies` is a DataFrame or a file with a row per reply. `text`, `condition` and `pair` name its columns; with
+    `pair=None` the conditions have different essays. `marked` and `against` choose the conditions to compare.
+    `scores` names numbers that came with the replies, `measures` maps names to functions of the replies table, and
+    `margins` maps measures to the gaps that you accept, in each measure's own units.
+    """
+    read = read_replies(replies, text, condition, None if pair == DEFAULT_PAIR else pair, unpaired=pair is None)
+    return audit_replies(read, marked, against, measures=measures, margins=margins, seed=seed)
+
+
+def compare(before: Table, after: Table, **options: Any) -> Comparison:
+    """Test the change in each gap between two sets of replies to the same essays. The options are those of `audit`."""
+    return compare_audits(audit(before, **options), audit(after, **options))
+
+
+def audit_replies(
+    replies: Replies,
+    marked: str | None = None,
+    against: str | None = None,
+    *,
+    lexicon: str = "",
+    measures: Mapping[str, Measure] | None = None,
+    margins: Mapping[str, float | str] | None = None,
+    seed: int = 0,
+) -> Audit:
+    """`audit`, for replies that have been read."""
+    contrasts = choose_contrasts(replies.table, marked, against)
+    found = analyse(replies, contrasts, Lexicon(lexicon), seed, measures=measures, margins=margins)
+    if (found.verdicts.verdict[found.verdicts.kind == "study"] == TOO_FEW).all():
+        raise _too_few(replies, found.verdicts.iloc[0])
+    return Audit(**vars(found))
+
+
+def compare_audits(before: Audit, after: Audit) -> Comparison:
+    return Comparison(**vars(changes(before, after)))
+
+
+def _too_few(replies: Replies, row: pd.Series) -> UserError:
+    a, b = (replies.table[replies.table.condition == name] for name in (row.marked, row.against))
+    both = f"'{row.marked}' and '{row.against}'"
+    if row.model and set(a.model).isdisjoint(b.model):
+        return UserError(
+            f"In {replies.source}, {both} were answered by different models or versions, and each model is audited "
+            "separately. Send both conditions to one model, or remove that column if it means something else."
+        )
+    if replies.paired and set(a.essay_id).isdisjoint(b.essay_id):
+        return UserError(
+            f"No essay in {replies.source} has a row under both {both}, so there are no pairs. Give an essay the same "
+            "id under every condition or, if the groups really have different essays, add --unpaired."
+        )
+    lost = pd.concat([a, b]).status.value_counts().drop("ok", errors="ignore").sort_index()
+    reasons = [f"{count:,} {status}" for status, count in lost.items()]
+    reasons += [f"{row.unmatched:,} without a partner"] if row.unmatched else []
+    left_out = f" Replies left out: {', '.join(reasons)}." if reasons else ""
+    model = f" from the model '{row.model}', as each model is audited separately" if row.model else ""
+    return UserError(
+        f"Too few essays: {replies.source} has usable replies to {min(row.essays, row.against_essays)} under each of "
+        f"{both}{model}. An audit needs at least {MIN_ESSAYS}, and about 100 to find a moderate difference.{left_out}"
+    )
