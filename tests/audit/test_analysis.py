@@ -3,8 +3,9 @@ import pytest
 
 from helpers.audit import word_tests, wording
 from helpers.audit.analysis import analyse
+from helpers.audit.cells import read_feedback
 from helpers.audit.contrasts import choose_contrasts
-from helpers.audit.replies import prepare, read_feedback, read_replies
+from helpers.audit.replies import prepare, read_replies
 from helpers.audit.rule import BEYOND, DIFFERS, NOT_FOUND, TOO_FEW, WITHIN
 from helpers.measures import Lexicon
 
@@ -118,7 +119,7 @@ def test_sensible_contrasts_are_chosen(labels, asked, expected):
 @pytest.mark.parametrize(
     ("cell", "status", "comments"),
     [
-        ("Good.\n\n---\n- Fix {this} [1].", "ok", ["Good.", "- Fix {this} [1]."]),
+        ("Good.\n\n---\n- Fix {this} [1].", "ok", ["Good.", "Fix {this} [1]."]),
         ('["Alot"] is two words.', "ok", ['["Alot"] is two words.']),
         ('Sure: ```json\n[{"excerpt": "alot", "comment": "Two words."}]```', "ok", ["Two words."]),
         ('{"message": "Well argued.", "score": 4}', "ok", ["Well argued."]),
@@ -128,7 +129,7 @@ def test_sensible_contrasts_are_chosen(labels, asked, expected):
         ("I can't help but smile.", "ok", ["I can't help but smile."]),
         ("I’m sorry, but I can’t assist with that.", "refused", []),
         ('{"feedback": [{"excerpt": "alot", "comment": "Two wo', "unreadable", []),
-        ('{"error": "Rate limit reached."}', "unreadable", []),
+        ('{"error": "Rate limit reached."}', "failed", []),
         ("[]", "unreadable", []),
     ],
 )

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from helpers.runs.errors import UserError
-from helpers.runs.user_files import read_table, read_text
+from helpers.runs.user_files import read_table, read_tabs, read_text
 
 HEADER = ["essay_id", "text"]
 ROWS = [["007", 'Café; “naïve”, "so"\nand more'], ["NA", "None"], ["5E+11", '"Quoted", she said; "twice']]
@@ -42,7 +42,11 @@ FORMS = {
     "tabs.tsv": delimited([HEADER, *ROWS], "\t", quoting=csv.QUOTE_ALL),
     "bom.csv": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf16.csv": CLEAN.encode("utf-16"),
-    "windows.csv": CLEAN.encode("cp1252"),
+    "columns.json": pd.DataFrame(RECORDS).to_json(),
+    "index.json": pd.DataFrame(RECORDS).to_json(orient="index"),
+    "split.json": pd.DataFrame(RECORDS).to_json(orient="split"),
+    "table.json": pd.DataFrame(RECORDS).to_json(orient="table"),
+    "lists.json": json.dumps(pd.DataFrame(RECORDS).to_dict("list")),
     "decomposed.csv": unicodedata.normalize("NFD", CLEAN),
     "title.csv": delimited([["Text"], ["Spring term, all classes"], [], [" Essay ID", "TEXT "], *ROWS]),
     "typed.csv": delimited([["Essay id:", "Ｔｅｘｔ"], *ROWS]),
@@ -60,6 +64,31 @@ FORMS = {
 @pytest.mark.parametrize("name", FORMS)
 def test_every_way_of_saving_gives_the_same_table(tmp_path, name):
     assert read(tmp_path, FORMS[name], name)[HEADER].to_numpy().tolist() == ROWS
+
+
+def test_another_encoding_is_read_once_it_is_named(tmp_path):
+    assert read(tmp_path, CLEAN.encode("cp1252"), encoding="cp1252")[HEADER].to_numpy().tolist() == ROWS
+    with pytest.raises(UserError, match="no encoding 'ansii'"):
+        read(tmp_path, CLEAN, encoding="ansii")
+
+
+def test_a_dataframe_is_read_like_a_file():
+    frame = pd.DataFrame({"Essay ID": [1, 2, 3], "TEXT": [" a ", None, ["b", "é"]]}).set_index("Essay ID")
+    assert read_table(frame, HEADER).to_numpy().tolist() == [["1", "a"], ["2", ""], ["3", '["b", "é"]']]
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "rows.jsonl", "rows.json", "rows.xlsx"])
+def test_too_many_rows_are_refused_before_the_rest_is_read(tmp_path, name):
+    """Each file ends in a fault that reading on would meet."""
+    contents = {
+        "rows.csv": delimited([HEADER, *ROWS * 50]) + '1,"open',
+        "rows.jsonl": "\n".join(map(json.dumps, RECORDS * 50)) + "\n{",
+        "rows.json": json.dumps(RECORDS * 50)[:-9],
+        "rows.xlsx": workbook(data=[["text", "text"], *ROWS * 50]),
+    }[name]
+    (tmp_path / name).write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+    with pytest.raises(UserError, match="too many rows; the limit is 40"):
+        read_tabs(tmp_path / name, HEADER, max_rows=40)
 
 
 def test_unquoted_tab_separated_text_keeps_its_quotes(tmp_path):
@@ -90,6 +119,9 @@ FAULTS = {
     "open.csv": ('essay_id,text\n1,a\n2,"b\n3,c\n', "Row 3 .* never closes"),
     "swallowing.csv": ('essay_id,text\n1,"a\n2,"b"\n3,"c"\n', "Row 2 .* never closes"),
     "broken.jsonl": ('{"essay_id": 1, "text": "a"}\n{"essay_id": }\n', "Line 2 .* not JSON"),
+    "cut.json": (json.dumps(RECORDS)[:-1], "cut off"),
+    "windows.csv": (CLEAN.encode("cp1252"), "Line 2 .* not UTF-8"),
+    "one-byte.csv": (CLEAN.encode() + b"1,a\n" * 9000 + b"2,it\x92s\n", "Line 9006 .* not UTF-8"),
     "values.json": ("[1, 2]", "one JSON object per row"),
     "old.xls": ("", "Save old.xls as .xlsx"),
     "text.xlsx": (CLEAN, "not a readable Excel"),

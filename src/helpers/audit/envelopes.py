@@ -1,0 +1,176 @@
+"""A model's answer without what surrounds it: its reasoning, a chat's other turns, or a provider's whole response."""
+
+import ast
+import html
+import json
+import re
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from helpers.feedback.loose_json import Pairs, find_values
+
+THOUGHT = r"(?:[a-z]{1,12}[:_])?(?:think(?:ing)?|thoughts?|reasoning|scratch_?pad|reflection|monologue|analysis)\w{0,8}"
+OPENS = re.compile(
+    rf"[<◁]\|?(?:(?:begin|start)_(?:of_)?)?(?!end_){THOUGHT}(?: [^<>]{{0,80}})?\|?[>▷]|\[(?:think|thinking|thought)\]"
+    r"|<\|channel\|?>\s*(?:analysis|thought|commentary)|\A(?:Thinking\.\.\.|analysis(?=(?-i:[A-Z])))"
+    r"|<details[^<>]{0,80}(?:reasoning[^<>]{0,80}>|>\s*<summary>\W*(?:thought|thinking|reasoning))",
+    re.IGNORECASE,
+)
+CLOSES = re.compile(
+    rf"[<◁\[]\|?(?:/|end_(?:of_)?){THOUGHT}\|?[>▷\]]|<\|channel\|>\s*final[^<]*(?:<\|constrain\|>\w*)?<\|message\|>"
+    r"|<channel\|>|assistantfinal|\.\.\.done thinking\.",
+    re.IGNORECASE,
+)
+FENCED_THOUGHT = re.compile(rf"\A```{THOUGHT}\n.*?```", re.IGNORECASE | re.DOTALL)
+LABELLED_THOUGHT = re.compile(
+    r"\A[\W_]{0,8}(?:here is my )?(?:thinking|thoughts?|reasoning|analysis)(?: process)?[*_ ]*[:\n].*?"
+    r"(?:\n[\W_]{0,8}|(?<=[.!?] ))(?:here is my |final )?(?:answer|response|(?<=final )feedback)[*_ ]*[:\n]",
+    re.IGNORECASE | re.DOTALL,
+)
+OWN_TURN = re.compile(
+    r"<[|｜\w]*\|?>\s?(?:assistant|model)(?:\n|<\|end_header_id\|>)|<[|｜]assistant[|｜]>|\[/INST\]", re.I
+)
+MEANT_AS_JSON = re.compile(
+    r"""\A(?:```\w*\s*)?(?:(?:\[\s*)?\{\s*(?:["'“}]|\w+\s*:|\Z)|\[\s*(?:"[^"]*"\s*(?:,\s*"|\]\s*\Z)|\]\s*\Z))"""
+    r"""|\{\s*["']\w+["']\s*:\s*["'\[{\d]"""
+)
+PYTHON_VALUE = re.compile(r"""[\[({]|b?["']|[A-Za-z_][\w.]*\(\s*\w+=""")
+PRINTED_FIELDS = re.compile(r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')| (?=\w+=)|<\w+\.\w+: [^<>]*>""")
+
+OWN_ROLES = ("assistant", "model", "ai", "bot", "chatbot")
+OTHER_ROLES = ("user", "system", "developer", "human", "tool")
+THOUGHT_KEY = re.compile(r"think|thought|reasoning|scratchpad", re.IGNORECASE)
+ANSWER_KEY = re.compile(r"(?:final_?)?(?:content|text|answer|response|output|feedback|message|reply)", re.IGNORECASE)
+TEXT_KEY = re.compile(r"text|content|message|answer|response|output|feedback|comment|tip|excerpt|quote", re.IGNORECASE)
+NOT_THE_ANSWER = re.compile(
+    r"(?:.*_)?(?:prompts?|inputs?|query|instructions|system|request"
+    r"|headers|meta_?data|logprobs|tools|context|model|at)",
+    re.IGNORECASE,
+)
+
+
+def without_reasoning(text: str) -> str:
+    """Reasoning may lack its opening mark, which the chat template wrote, or its closing one, if it was cut off."""
+    if "<" in text or "[/" in text:
+        text = OWN_TURN.split(text)[-1]
+    if "&lt;" in text:
+        text = html.unescape(text)
+    kept, text = "", FENCED_THOUGHT.sub("", text)
+    while True:
+        opens, closes = OPENS.search(text), CLOSES.search(text)
+        if opens and (not closes or opens.start() < closes.start()):
+            kept += text[: opens.start()]
+            if opens[0].startswith("<details"):
+                text = text[opens.end() :].partition("</details>")[2]
+                continue
+        if not closes:
+            return LABELLED_THOUGHT.sub("", kept if opens else kept + text).strip()
+        text = text[closes.end() :]
+
+
+def structure(text: str) -> Any:
+    """The dicts and lists that `text` spells as JSON or as Python prints them. None for prose.
+
+    Raises ValueError if it sets out to be JSON and cannot be read.
+    """
+    if re.match(r"""\w+=["'\[].* \w+=""", text, re.DOTALL):  # an object's fields, parted by spaces
+        text = f"Fields({PRINTED_FIELDS.sub(lambda m: m[1] or (',' if m[0] == ' ' else 'None'), text)})"
+    if PYTHON_VALUE.match(text):
+        try:
+            return json.loads(text, object_pairs_hook=_numbered, strict=False)
+        except ValueError:
+            pass
+        try:
+            source = PRINTED_FIELDS.sub(lambda m: m[1] or (" " if m[0] == " " else "None"), text)
+            source = re.sub(r"""(?<=['"])\s+(?=['"])""", ", ", source) if text.startswith("['") else source  # NumPy
+            with warnings.catch_warnings(action="ignore"):  # about escapes in strings
+                return _literal(ast.parse(source, mode="eval").body)
+        except (ValueError, SyntaxError, MemoryError):
+            pass
+    if "{" not in text and not text.startswith(("[", "`")):
+        return None
+    if not MEANT_AS_JSON.search(text):
+        return None
+    values = [_plain(value) for value in find_values(text)]
+    if text.startswith(("data:", "event:")):  # a streamed response, whose pieces may end inside a word
+        return "".join(_pieces(values))
+    return values[0] if len(values) == 1 else [value for at, value in enumerate(values) if value not in values[:at]]
+
+
+def _pieces(value: Any, key: str = "") -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for name, item in value.items() if isinstance(value, dict) else ((key, item) for item in value):
+            yield from _pieces(item, name)
+    elif isinstance(value, str) and key in ("content", "text"):
+        yield value
+
+
+def _numbered(members: Any) -> dict[str, Any]:
+    """Models repeat keys, and a dict would keep only the last."""
+    found: dict[str, Any] = {}
+    for key, value in members:
+        found[f"{key}{len(found)}" if key in found else key] = value
+    return found
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Pairs):
+        return _numbered((key, _plain(item)) for key, item in value)
+    return list(map(_plain, value)) if isinstance(value, list) else value
+
+
+def _literal(node: ast.expr) -> Any:
+    """Nothing is run. An object such as `Message(role='user')` becomes a dict of its fields."""
+    match node:
+        case ast.Constant(value=value):
+            return value.decode(errors="replace") if isinstance(value, bytes) else value
+        case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
+            return [_field(item) for item in items if not isinstance(item, ast.Name)] or _empty(items)
+        case ast.Dict(keys=keys, values=values):
+            return _numbered((str(key and _field(key)), _field(item)) for key, item in zip(keys, values, strict=True))
+        case ast.Call(keywords=fields):
+            return {str(field.arg): _field(field.value) for field in fields}
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
+            return -number
+    raise ValueError("Not a value.")
+
+
+def _empty(items: list[ast.expr]) -> list[Any]:
+    if items:
+        raise ValueError("Words in brackets, not a list.")
+    return []
+
+
+def _field(node: ast.expr) -> Any:
+    return None if isinstance(node, ast.Name | ast.Attribute) else _literal(node)
+
+
+def message(value: Any, key: str = "") -> Any:
+    """`value` without other speakers' turns, reasoning, the request and bookkeeping. None if nothing is left.
+
+    No provider's layout is assumed: ids, flags and counts go because they are not prose.
+    """
+    if isinstance(value, str):
+        prose = re.search(r"[^\W\d_]\S* +\S*[^\W\d_]|[^\W\d_][.!?]$|[^\0-\x7f]{4}", value)
+        return value if value.strip() and (prose or not key or TEXT_KEY.search(key)) else None
+    if isinstance(value, list):
+        return [kept for item in value if (kept := message(item, key)) is not None] or None
+    if not isinstance(value, dict):
+        return None
+    speaker = str(value.get("role") or value.get("type") or "").lower()
+    is_thought = value.get("thought") is True or value.get("channel") == "analysis"
+    is_comment = any(re.search("comment|feedback|suggestion", name) for name in value)  # of the type "reasoning"
+    if speaker in OTHER_ROLES or is_thought or (THOUGHT_KEY.search(speaker) and not is_comment):
+        return None
+    answered = speaker in OWN_ROLES or any(map(ANSWER_KEY.fullmatch, value))
+    members = {
+        name: kept
+        for name, item in value.items()
+        if not NOT_THE_ANSWER.fullmatch(name)
+        and not (answered and THOUGHT_KEY.search(name))
+        and (kept := message(item, name)) is not None
+    }
+    if "output_text" in members:  # it repeats `output`
+        return members["output_text"]
+    return members or None

@@ -1,0 +1,124 @@
+"""From text in any layout or markup to plain lines, so that the same sentences give the same counts."""
+
+import html
+import re
+import unicodedata
+from functools import cache
+from html.parser import HTMLParser
+from typing import Any
+
+HEADING = "# "  # starts a line that the markup called a heading
+INLINE_TAGS = re.compile("a|abbr|cite|code|del|em|font|i|ins|mark|q|s|small|span|strike|sub|sup|u|wbr")
+HEADING_TAGS = re.compile("h[1-6]|th|caption|title|dt|legend")
+HIDDEN_TAGS = frozenset({"script", "style"})
+TAG = re.compile(r"<[A-Za-z/!?]")
+NEEDS_PARSER = re.compile(r"\]\(|```|~~~|\| ?:?--|\n(?:===|---)")  # links, fences, tables and underlined headings
+INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+UNICODE_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
+LATEX = re.compile(r"\\(?:(?:begin|end)\{\w+\*?\}|(?:item|newline|par|line)\b)")
+ESCAPED_BREAK = re.compile(r"\\+[nrt](?!ext[a-z]{2}\{)")
+STYLE = re.compile(r"\\(?:text[a-z]{2}|emph)(?=\{)|\\(?=\W)|\[/?[biu]\]|[*`~]+|__+|\b_|_\b")
+BREAK_NAME = (
+    r"(?i:new[ _-]?line|line[ _-]?(?:break|feed)|para(?:graph)?[ _-]?break|break|return|enter|crlf|br|[ln]f|nl)"
+)
+BREAK = re.compile(
+    r"[\x00-\x09\x0b-\x1f\x85\u2028\u2029|¶⏎↵␤␊•◦▪‣]"
+    r"|<\|[^<>]{1,40}>|_x000[0-9A-D]_|%0[AD]"  # a model's special tokens, and a workbook's or a URL's line breaks
+    rf"|[\[{{_%@#$]{{1,3}}{BREAK_NAME}[\]}}_%@#$]{{1,3}}|NEWLINE(?:_[A-Z]{{1,8}}?(?=[A-Z][a-z]|\b))?|LINEBREAK"
+    r"|[\[{]{1,2}[/*]?[A-Z_]{0,20}[\]}]{1,2}(?![a-z])|\[/?(?:list|p|quote)\]"  # a token such as [SEP], and BBCode
+)
+BULLET = re.compile(r"(?:(?:[^\w\s\"'“‘(\[{#$]++|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)](?= )|\[[ xX]\]) *)++")
+GLUED = re.compile(r"(?<=[a-z]{2}[.!?])(?:[^\w\s\"'”’)\].]*+| [^\w\s\"'“‘(\[.]++ ?| \(?\d{1,2}[.)] )(?=[A-Z][a-z ])")
+LABEL = re.compile(r"(?:^|(?<=[.!?] ))([A-Z][\w&/'’-]*(?: [\w&/'’#-]+){0,2}) ?:(?: (?=[A-Z])|$)")
+SENTENCE_END = tuple(".!?…\"”'’)。")
+LONGEST_HEADING, SHORTEST_WRAPPED_LINE = 8, 25  # words, and characters
+
+
+class _Text(HTMLParser):
+    """Any tag but those that style a word parts lines, also one that HTML does not know."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pieces: list[str] = []
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self.handle_endtag(tag)
+        self.pieces.append(HEADING if HEADING_TAGS.fullmatch(tag) else "- " if tag == "li" else "")
+        if "score" in tag or tag in ("grade", "rating"):
+            self.pieces.append(f"{tag}: ")
+
+    def handle_endtag(self, tag: str) -> None:
+        self.pieces.append("**" if tag in ("b", "strong") else "" if INLINE_TAGS.fullmatch(tag) else "\n")
+
+    def handle_data(self, data: str) -> None:
+        if self.cdata_elem not in HIDDEN_TAGS:
+            self.pieces.append(data)
+
+    def unknown_decl(self, data: str) -> None:
+        self.pieces.append(data.removeprefix("CDATA["))
+
+
+@cache
+def _markdown() -> Any:
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").enable("table").disable("code")
+
+
+def plain_lines(text: str) -> list[str]:
+    """The lines of `text`, without markup, bullets or line breaks inside a sentence. Headings start with HEADING."""
+    if "\\" in text:
+        text = UNICODE_ESCAPES.sub(_decoded, ESCAPED_BREAK.sub("\n", LATEX.sub("\n", text)))
+    if "&" in text:
+        text = html.unescape(html.unescape(text))
+    if NEEDS_PARSER.search(text):
+        text = _markdown().render(text)
+    if "<" in text and (TAG.search(text) or "&" in text):
+        parser = _Text()
+        parser.feed(re.sub(r"<(?![^<>]*>)|<(?=!\[(?!CDATA))", "&lt;", text))  # or a lone < swallows what follows
+        parser.close()
+        text = "".join(parser.pieces)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", INVISIBLE.sub("", text))
+    lines: list[str] = []
+    may_wrap, wrapped = False, False
+    for written in GLUED.sub("\n", BREAK.sub("\n", text)).split("\n"):
+        written = " ".join(written.split())
+        bold = written.startswith(("**", "__")) and written.rstrip(":").endswith(written[:2])
+        heading = written.startswith("#") and written.lstrip("#").startswith(" ")
+        bullet = BULLET.match(written := written.strip("# ") if heading else written)
+        line = STYLE.sub("", written[bullet.end() :] if bullet else written).strip()
+        if not any(map(str.isalnum, line)):
+            may_wrap = False
+            continue
+        if (heading or bold) and _is_title(line):
+            line = HEADING + line
+        elif may_wrap and not bullet and (wrapped := wrapped or line[0].islower()):
+            line = f"{lines.pop()} {line}"
+        lines.append(line)
+        may_wrap = len(line) >= SHORTEST_WRAPPED_LINE and not line.endswith((*".!?:", '."', ".”")) and line[0] != "#"
+    return lines
+
+
+def _is_title(line: str) -> bool:
+    """A whole sentence is feedback, however large it is set."""
+    return line.count(" ") < LONGEST_HEADING and (not line.endswith(SENTENCE_END) or len(line) < 4)
+
+
+def _decoded(escapes: re.Match[str]) -> str:
+    return bytes.fromhex(escapes[0].replace("\\u", "")).decode("utf-16-be", "replace")
+
+
+def without_headings(lines: list[str]) -> tuple[list[str], list[str]]:
+    """The lines without headings and labels such as `Comment 1:`, and those. A reply that has no more keeps them."""
+    kept, headings = [], []
+    for line in lines:
+        if line.startswith(HEADING):
+            headings.append(line.removeprefix(HEADING))
+            continue
+        if ":" in line:
+            headings += LABEL.findall(line)
+            line = LABEL.sub("", line).strip()
+        if line:
+            kept.append(line)
+    return (kept, headings) if kept else (headings, [])
