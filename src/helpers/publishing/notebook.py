@@ -9,7 +9,7 @@ from helpers.runs.chapters import CHAPTERS, ancestors, assignments
 from helpers.runs.errors import unknown
 from helpers.runs.files import PACKAGE, book_root
 from helpers.runs.folder import Results, Run, prepare, update_provenance
-from helpers.runs.parameters import Parameters, as_text, check
+from helpers.runs.parameters import as_text, check
 from helpers.runs.progress import IN_BUILD
 
 PAPERMILL = "# Parameters\n"  # starts the cell that papermill adds, which takes any name without complaint
@@ -50,7 +50,7 @@ def _readers_values(results: Results, chapter: str, cell: dict[str, Any], inject
 
     A line left at its default is no choice, unless this is the notebook that had changed it.
     """
-    run, defaults = results.json("run"), Parameters().model_dump()
+    run, defaults = results.json("run"), check({}).model_dump()
     held, set_in = defaults | run.get("parameters", {}) | results.parameters(), run.get("set_in", {})
     chosen = [key for key in cell if key in injected or cell[key] != defaults.get(key) or set_in.get(key) == chapter]
     values = check(held | {key: cell[key] for key in chosen}).model_dump()

@@ -6,14 +6,14 @@ from typing import Any
 
 from helpers.runs import fingerprints
 from helpers.runs.chapters import CHAPTERS, present
-from helpers.runs.parameters import Parameters, as_text
+from helpers.runs.parameters import Parameters, as_text, check
 
 
 class Staleness:
     """A run's chapter records against these values and today's files. It reads each once, so ask a new one later."""
 
     def __init__(self, record: Callable[[str], dict[str, Any]], values: Mapping[str, Any]) -> None:
-        self._record, self._values = cache(record), Parameters().model_dump() | dict(values)
+        self._record, self._values = cache(record), check({}).model_dump() | dict(values)
         self._of_data, self._of_code = cache(fingerprints.of_data), cache(fingerprints.of_code)
         self.reason = cache(self._reason)
 
