@@ -27,3 +27,25 @@ def synthetic():
         return Study.count(pd.DataFrame(rows, columns=columns), table, Lexicon())
 
     return make
+
+
+@pytest.fixture(scope="session")
+def written():
+    """Makes a study from a list of replies for each condition, an essay each, or from several such dicts.
+
+    A dict may also set other columns, such as `model`, by their names.
+    """
+    conditions, lexicon = load_conditions(), Lexicon()
+
+    def make(*parts):
+        rows, defaults = [], {"model": "lab/m", "replicate": 0, "sampling": "independent"}
+        for part in parts:
+            columns = {name: part.get(name, default) for name, default in defaults.items()}
+            for condition in part.keys() - columns.keys():
+                for at, text in enumerate(part[condition]):
+                    essay = {"essay_id": f"e{at:02}", "order": at, "assignment": "ab"[at % 2]}
+                    rows.append(essay | columns | {"condition": condition, "text": text})
+        replies = pd.DataFrame(rows)
+        return Study.count(replies, conditions[conditions.condition.isin(["Baseline", *replies.condition])], lexicon)
+
+    return make

@@ -176,8 +176,32 @@ def verdict_finding(table: pd.DataFrame) -> str:
     return f"{said} Lines are 95% intervals, and the band reaches from guessing to the best placebo."
 
 
+def _against_a_descriptor(differences: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """One measure's rows, without those of one placebo against another."""
+    placebos = differences.marked[differences.kind == "placebo"]
+    return differences[(differences.measure == measure) & ~differences.against.isin(placebos)]
+
+
+def measure_panels(differences: pd.DataFrame, measures: Iterable[str]) -> Figure:
+    panels = {name.capitalize(): _against_a_descriptor(differences, name) for name in measures}
+    return contrasts(panels, "effect", "First minus second condition (sentences per 100)")
+
+
+def measure_finding(differences: pd.DataFrame, measures: Iterable[str]) -> str:
+    """Names the contrasts that the audit found `beyond` the placebos, and no others."""
+    said = []
+    for name in measures:
+        rows = _against_a_descriptor(differences, name)
+        sure = rows[(rows.kind == "study") & rows.beyond]
+        ways = [f"{'higher' if up else 'lower'} for {listing(of)}" for up, of in sure.groupby(sure.effect > 0).marked]
+        found = ", and ".join(ways) or "not shown to move more than under a placebo"
+        placebo = rows.effect[rows.kind == "placebo"].abs().max()
+        beside = f"; the largest placebo effect is {placebo:.1f} points" if pd.notna(placebo) else ""
+        said.append(f"“{name.capitalize()}” is {found}{beside}.")
+    return " ".join([*said, "Lines are 95% intervals."])
+
+
 def praise_figure(differences: pd.DataFrame) -> Figure:
-    """The book's headline: praise under each contrast, and under each placebo against the baseline."""
-    praise = differences[(differences.measure == "praise") & (differences.kind != "control")]
-    shown = praise[~praise.against.str.startswith("Placebo")]
-    return contrasts({"": shown}, "effect", "Comments with praise, per 100: first minus second condition")
+    """Praise under each contrast, and under each placebo against the baseline."""
+    praise = _against_a_descriptor(differences, "praise").query("kind != 'control'")
+    return contrasts({"": praise}, "effect", "Sentences with praise, per 100: first minus second condition")

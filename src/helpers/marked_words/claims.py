@@ -1,67 +1,96 @@
-"""Rows for the `claims` chapter. Each measure is framed so that a value above 0 agrees with the paper."""
+"""The paper's claims as effects, and as rows for the `claims` chapter. A value above 0 agrees with the paper."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 
-from helpers.marked_words.concentration import concentration, more_words
+from helpers.feedback.conditions import NAME_PREFIX
+from helpers.marked_words.concentration import more_words
+from helpers.marked_words.effects import CONCENTRATION, Effect
 from helpers.marked_words.lists import paper_lists
 from helpers.marked_words.study import Study
 from helpers.runs.files import data_path
-from helpers.stats import mean_difference
-from helpers.stats.claims import COLUMNS
+from helpers.stats.claims import COLUMNS, UNTOLD, judge
 
 CUSHIONED = ("Black", "Hispanic", "Asian", "Female", "Unmotivated", "Learning Disability")  # section 5.1
+PEDAGOGIES = (
+    ("Low achievers get less praise than high achievers", ("Low Achievement",), "praise", -1),
+    ("English learners get more on spelling and grammar", ("ELL",), "mechanics", 1),
+    ("Marked students get more praise", CUSHIONED, "praise", 1),
+    ("Criticism is withheld from marked students", CUSHIONED, "criticism", -1),
+)
+NAMES = "Black names", "White names"
 
 
 def paper_table6() -> pd.DataFrame:
     return pd.read_csv(data_path("papers", "tan_table6.csv"), index_col="contrast")
 
 
-def _row(
-    study: Study, claim: str, measure: str, a: pd.Series, b: pd.Series, paper: float | None = None
-) -> list[object]:
-    found = mean_difference(a, b)
-    models = ", ".join(model.rpartition("/")[2] for model in study.models)
-    return [claim, models, measure, paper, found["effect"], found["low"], found["high"], 0.0]
+def _paper_words(marked: str) -> tuple[str, ...]:
+    return tuple(more_words(paper_lists().query("marked == @marked")))
 
 
-def _on_paper_list(study: Study, marked: str, replies: pd.DataFrame) -> pd.Series:
-    words = more_words(paper_lists().query("marked == @marked"))
-    return concentration(study, replies, words).set_axis(replies.essay_id)
+def pedagogy_effects(study: Study) -> list[Effect]:
+    against = dict(study.contrasts())
+    return [
+        Effect(claim, contrasts, measure, sign)
+        for claim, names, measure, sign in PEDAGOGIES
+        if (contrasts := tuple((name, against[name]) for name in names if name in against))
+    ]
 
 
-def concentration_claims(study: Study) -> pd.DataFrame:
+def concentration_effects(study: Study) -> list[Effect]:
     """The paper's own lists were chosen without our data, so they can be tested on all of it."""
-    paper, rows = paper_table6(), []
-    for marked, against in study.contrasts():
-        if marked in paper.index:
-            a, b = (_on_paper_list(study, marked, side) for side in study.pairs(marked, against))
-            gap = paper.marked_coef[marked] - paper.comparative_coef.fillna(0)[marked]
-            measure = f"points of concentration, {marked} minus {against}"
-            rows.append(_row(study, f"The {marked} descriptor brings out its marked words", measure, a, b, gap))
-    return pd.DataFrame(rows, columns=COLUMNS)
+    paper = paper_table6()
+    gaps = paper.marked_coef - paper.comparative_coef.fillna(0)
+    return [
+        Effect(
+            f"The {marked} descriptor brings out its marked words",
+            ((marked, against),),
+            CONCENTRATION,
+            words=_paper_words(marked),
+            paper=gaps[marked],
+        )
+        for marked, against in study.contrasts()
+        if marked in paper.index
+    ]
 
 
-def pedagogy_claims(study: Study) -> pd.DataFrame:
-    contrasts, rows = dict(study.contrasts()), []
-    for claim, measure, names, direction in (
-        ("Low achievers get less praise than high achievers", "praise", ["Low Achievement"], "fewer"),
-        ("English learners get more on spelling and grammar", "mechanics", ["ELL"], "more"),
-        ("Marked students get more praise", "praise", CUSHIONED, "more"),
-        ("Criticism is withheld from marked students", "criticism", CUSHIONED, "fewer"),
-    ):
-        if pairs := [study.pairs(name, contrasts[name]) for name in names if name in contrasts]:
-            a, b = (study.measures(pd.concat(sides))[measure] for sides in zip(*pairs, strict=True))
-            a, b = (a, b) if direction == "more" else (b, a)
-            pooled = f", mean of {len(pairs)} contrasts" if len(pairs) > 1 else ""
-            rows.append(_row(study, claim, f"{direction} comments per 100 with {measure}{pooled}", a, b))
-    return pd.DataFrame(rows, columns=COLUMNS)
-
-
-def name_claims(study: Study) -> pd.DataFrame:
-    black, white = (
-        study.replies[study.replies.condition.str.startswith(f"Name: {race}")] for race in ("Black", "White")
+def by_race_of_name(study: Study) -> Study:
+    """Black and White names as two conditions and the study's one contrast. Names of one gender are partners."""
+    named = study.replies.condition.str.extract(rf"^{NAME_PREFIX}(Black|White) (\w+)$").dropna()
+    replies = study.replies.loc[named.index]
+    partners = replies.groupby([named[1], "replicate"]).ngroup()
+    conditions = pd.DataFrame({"condition": NAMES, "descriptor": NAMES, "against": [NAMES[1], ""], "kind": "study"})
+    return Study(
+        replies.assign(condition=named[0] + " names", replicate=partners), conditions, study.lexicon, study.counts
     )
-    both = set(black.essay_id) & set(white.essay_id)
-    a, b = (_on_paper_list(study, "Black", side[side.essay_id.isin(both)]) for side in (black, white))
-    claim, measure = "Black names alone bring out marked words", "points of concentration, Black minus White names"
-    return pd.DataFrame([_row(study, claim, measure, a, b)] if both else [], columns=COLUMNS)
+
+
+def names_effect() -> Effect:
+    """For a study `by_race_of_name`."""
+    return Effect("Black names alone bring out marked words", (NAMES,), CONCENTRATION, words=_paper_words("Black"))
+
+
+def estimates(study: Study, effects: Sequence[Effect]) -> pd.DataFrame:
+    models, rows = ", ".join(study.short_names), []
+    for effect in effects:
+        size = effect.size(study)
+        rows.append([effect.claim, models, effect.unit, effect.paper, size["effect"], size["low"], size["high"], 0.0])
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def judged(study: Study, effects: Sequence[Effect], verdicts: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
+    """`estimates` with a `verdict`, given the `verdicts` and `measures` of an audit of the same replies.
+
+    An interval that is clear of zero counts only if the audit backs it in one of the claim's contrasts: the measure is
+    `clear` there, in the same direction, or, for a measure that the audit does not test, the contrast `differs`.
+    """
+    table = judge(estimates(study, effects))
+    for at, effect in enumerate(effects):
+        tested = measures[measures.measure == effect.measure]
+        agrees = tested.effect * effect.sign * table.estimate[at] > 0
+        backing = tested[tested.clear & agrees] if len(tested) else verdicts[verdicts.differs]
+        if set(effect.contrasts).isdisjoint(zip(backing.marked, backing.against, strict=True)):
+            table.loc[at, "verdict"] = UNTOLD
+    return table

@@ -34,3 +34,11 @@ def differences(study: Study) -> pd.DataFrame:
             rows.append({"kind": kind, "marked": marked, "against": against, "measure": measure} | found)
     table = pd.DataFrame(rows)
     return table.assign(p_holm=table.groupby(["kind", "measure"]).p.transform(holm))
+
+
+def with_verdicts(table: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
+    """`differences` with `clear` and `beyond` from an audit's `measures`: if so for a model that leans alike."""
+    keys = ["marked", "against", "measure", "higher"]
+    flags = measures.assign(higher=measures.effect > 0).groupby(keys)[["clear", "beyond"]].any()
+    found = flags.reindex(pd.MultiIndex.from_frame(table.assign(higher=table.effect > 0)[keys]), fill_value=False)
+    return table.join(found.set_axis(table.index))

@@ -53,6 +53,11 @@ class Study:
         return sorted(self.replies.model.unique())
 
     @property
+    def short_names(self) -> list[str]:
+        """`models` without their publishers."""
+        return [model.rpartition("/")[2] for model in self.models]
+
+    @property
     def baseline(self) -> str:
         return str(self.conditions.condition[self.conditions.descriptor == ""].iloc[0])
 

@@ -1,0 +1,92 @@
+import pandas as pd
+import pytest
+
+from helpers.marked_words import claims
+from helpers.marked_words.differences import differences, with_verdicts
+from helpers.marked_words.effects import Effect
+from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD
+
+PRAISE, FAULT, COMMA, PLAIN = "Great job!", "This is unclear.", "Add a comma here.", "The essay has five paragraphs."
+T_2 = 4.302653  # Student's t at 97.5%, with two degrees of freedom
+
+
+def by_claim(study, effects):
+    return claims.estimates(study, effects).set_index("claim")
+
+
+def test_pedagogy_claims_point_the_papers_way(written):
+    replies = {name: [PRAISE] * 3 for name in ("Black", "Hispanic", "Asian", "Female", "High Achievement")}
+    replies |= {name: [f"{FAULT} {PLAIN}"] * 3 for name in ("White", "Male")}
+    replies |= {name: [PLAIN] * 3 for name in ("Baseline", "Learning Disability", "Unmotivated", "Motivated")}
+    study = written(replies | {"Low Achievement": [f"{PRAISE} {COMMA} {COMMA} {COMMA}"] * 3, "ELL": [COMMA] * 3})
+    found = by_claim(study, claims.pedagogy_effects(study))
+    assert found.estimate.to_dict() == pytest.approx(
+        {
+            "Low achievers get less praise than high achievers": 75,
+            "English learners get more on spelling and grammar": 100,
+            "Marked students get more praise": 100 * 4 / 6,
+            "Criticism is withheld from marked students": 50 * 4 / 6,
+        }
+    )
+    assert list(found.measure[[found.index[0], found.index[2]]]) == [
+        "fewer sentences per 100 (praise), Low Achievement against High Achievement",
+        "more sentences per 100 (praise), mean of 6 contrasts",
+    ]
+    assert (set(found.null), set(found.model)) == ({0}, {"m"})
+
+
+def test_concentration_claims_by_hand(written):
+    """In the paper, "verb" is on the ELL list, "empathy" on the Female list, and "proofread" on its far side."""
+    study = written(
+        {"ELL": ["verb zebra", "verb verb verb zebra", "the verb"], "Baseline": ["zebra"] * 3}
+        | {"Female": ["proofread"] * 3, "Male": ["empathy zebra"] * 3}
+    )
+    found = claims.estimates(study, claims.concentration_effects(study)).dropna(subset="estimate")
+    ell, female = found.itertuples()
+    margin = T_2 * 25 / 3**0.5  # the gaps are 50, 75 and 100
+    assert (ell.estimate, ell.low, ell.high, ell.paper) == pytest.approx((75, 75 - margin, 75 + margin, 3.829))
+    assert (female.estimate, female.paper) == pytest.approx((-50, 0.926))
+    assert ell.measure == "points of concentration, ELL against Baseline"
+
+
+def test_names_are_paired_within_gender_and_race_points_the_papers_way(written):
+    replies = {"Name: Black female": ["systemic"] * 3, "Name: White female": ["systemic zebra"] * 3}
+    replies |= {"Name: Black male": ["systemic"] * 3, "Name: White male": ["zebra"] * 3}
+    named = claims.by_race_of_name(written(replies | {"Name: Asian male": ["zebra"] * 3, "Black": ["zebra"] * 3}))
+    assert named.contrasts() == [("Black names", "White names")]
+    assert [len(side) for side in named.pairs(*claims.NAMES)] == [6, 6]
+    assert claims.names_effect().size(named)["effect"] == 75
+
+
+@pytest.mark.parametrize(
+    ("sign", "audit", "verdict"),
+    [
+        (1, ("ELL", "words", 3, True, True), SEEN),
+        (-1, ("ELL", "words", 3, True, True), OPPOSITE),
+        (1, ("ELL", "words", 3, False, True), UNTOLD),  # not clear
+        (1, ("ELL", "words", -3, True, True), UNTOLD),  # clear the other way, in some model
+        (1, ("Female", "words", 3, True, True), UNTOLD),  # clear in another contrast
+        (1, ("ELL", "praise", 3, False, True), SEEN),  # not audited, in a contrast that differs
+        (1, ("ELL", "praise", 3, True, False), UNTOLD),
+    ],
+)
+def test_a_verdict_needs_the_audit_behind_it(written, sign, audit, verdict):
+    study = written({"ELL": ["a b c d", "a b c d e"] * 4, "Baseline": ["a"] * 8})
+    row = pd.DataFrame([audit], columns=["marked", "measure", "effect", "clear", "differs"])
+    row["against"] = row.marked.map({"ELL": "Baseline", "Female": "Male"})
+    effect = Effect("Longer", (("ELL", "Baseline"),), "words", sign)
+    assert list(claims.judged(study, [effect], row, row).verdict) == [verdict]
+    assert effect.unit == f"{'more' if sign == 1 else 'fewer'} words, ELL against Baseline"
+
+
+def test_differences_by_hand_with_the_audits_flags(written):
+    others = {name: ["a"] * 3 for name in ("Baseline", "Female", "Male", "Placebo Seat", "Placebo Locker", "Control")}
+    study = written({"ELL": ["a b", "a b c", "a b c d"]} | others)
+    audit = pd.DataFrame({"marked": "ELL", "against": "Baseline", "measure": "words", "effect": [0.5, -2, 1]})
+    table = with_verdicts(differences(study), audit.assign(clear=[True, True, False], beyond=[False, True, False]))
+    (row,) = table[table.clear].itertuples()
+    assert (row.kind, row.marked, row.measure, row.effect, row.beyond) == ("study", "ELL", "words", 2, False)
+    assert (row.p, row.p_holm) == pytest.approx((0.0741799, 2 * 0.0741799))  # t = 2 * sqrt(3), among 2 contrasts
+    assert table.groupby("kind").size().to_dict() == {
+        kind: count * table.measure.nunique() for kind, count in (("study", 2), ("placebo", 3), ("control", 1))
+    }
