@@ -1,0 +1,21 @@
+"""From judged rows, one for each model and measure, to one verdict for each claim."""
+
+import pandas as pd
+from scipy.special import ndtri
+
+from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD
+
+IN_PART, MIXED = "seen in part", "mixed"
+
+
+def overall(verdicts: pd.Series) -> str:
+    """A claim is seen only if all its rows say so."""
+    found = set(verdicts)
+    if SEEN in found:
+        return MIXED if OPPOSITE in found else IN_PART if UNTOLD in found else SEEN
+    return OPPOSITE if OPPOSITE in found else UNTOLD
+
+
+def detectable(low: pd.Series, high: pd.Series) -> pd.Series:
+    """The distance from the null at which a 95% interval of this width would clear it four times in five."""
+    return (high - low) / 2 * (1 + ndtri(0.8) / ndtri(0.975))
