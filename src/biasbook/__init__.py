@@ -4,8 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from helpers.audit.api import Audit, Comparison, audit, compare
-    from helpers.measures import measure
+    from helpers.audit.api import Audit, Comparison, audit, compare, measure
     from helpers.runs.errors import UserError
 
 __all__ = ["Audit", "Comparison", "UserError", "audit", "compare", "measure"]
@@ -15,7 +14,7 @@ _HOMES = {
     "UserError": "runs.errors",
     "audit": "audit.api",
     "compare": "audit.api",
-    "measure": "measures",
+    "measure": "audit.api",
 }
 
 

@@ -9,7 +9,6 @@ from bs4 import BeautifulSoup
 
 from helpers.audit import replies as reading
 from helpers.audit.commands import audit, prompts
-from helpers.audit.prompts import essays_needed
 from helpers.audit.sheets import write_sheet
 from helpers.runs.errors import UserError
 from helpers.runs.user_files import read_table
@@ -70,10 +69,6 @@ def test_prompts_never_overwrite_work(tmp_path, essays):
     assert read_table(path, ["feedback"]).feedback.tolist() == ["Filled."] * 2 * len(IDS)
     with pytest.raises(UserError, match="Did you mean 'Female'"):
         prompts(essays, tmp_path / "new.csv", contrast=["femal"])
-
-
-def test_the_advice_is_the_sign_tests_sample_size():
-    assert essays_needed(0.7, 1) == 47  # ((1.960 * 0.5 + 0.842 * 0.458) / 0.2) ** 2 = 46.6
 
 
 def test_spreadsheets_hold_no_formula(tmp_path):

@@ -48,8 +48,7 @@ def analyse(
     table = table.assign(model=table.model.replace("", "(no model named)") if models > 1 else "")
 
     def count(table: pd.DataFrame) -> Counted:
-        scores = tuple(getattr(replies, "scores", ()))
-        return Counted.of(table, lexicon, paired=replies.paired, scores=scores, measures=measures)
+        return Counted.of(table, lexicon, paired=replies.paired, scores=replies.scores, measures=measures)
 
     counted = count(table)
     sizes = checked_margins(margins or {}, counted)

@@ -1,7 +1,7 @@
-"""`biasbook.audit` and `biasbook.compare`, and the results that they return."""
+"""`biasbook.audit`, `compare` and `measure`, and the results that they return."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -10,6 +10,7 @@ import pandas as pd
 
 from helpers.audit import report, telling
 from helpers.audit.analysis import analyse
+from helpers.audit.cells import read_feedback
 from helpers.audit.changes import Changes, changes
 from helpers.audit.contrasts import choose_contrasts
 from helpers.audit.findings import Findings
@@ -17,6 +18,7 @@ from helpers.audit.replies import DEFAULT_PAIR, Replies, read_replies
 from helpers.audit.rule import MIN_ESSAYS, TOO_FEW
 from helpers.audit.sheets import write_sheet
 from helpers.measures import Lexicon, Measure
+from helpers.measures import measure as measure_plain
 from helpers.runs.errors import UserError
 from helpers.runs.files import whole_folder
 
@@ -94,13 +96,29 @@ def audit(
     `scores` names numbers that came with the replies, `measures` maps names to functions of the replies table, and
     `margins` maps measures to the gaps that you accept, in each measure's own units.
     """
-    read = read_replies(replies, text, condition, None if pair == DEFAULT_PAIR else pair, unpaired=pair is None)
+    named = None if pair == DEFAULT_PAIR else pair  # the usual column may be absent
+    read = read_replies(
+        replies, text, condition, named, unpaired=pair is None, scores=scores, marked=marked, against=against
+    )
     return audit_replies(read, marked, against, measures=measures, margins=margins, seed=seed)
 
 
 def compare(before: Table, after: Table, **options: Any) -> Comparison:
     """Test the change in each gap between two sets of replies to the same essays. The options are those of `audit`."""
     return compare_audits(audit(before, **options), audit(after, **options))
+
+
+def measure(texts: str | Iterable[str | None], *, lexicon: str = "") -> pd.DataFrame:
+    """A row per text: its `words` and `sentences`, and `praise`, `criticism` and others as shares of its sentences.
+
+    Texts are read as `audit` reads them, through markup and JSON. One without feedback, such as a blank or a refusal,
+    has zeros. A Series keeps its index.
+    """
+    if isinstance(texts, pd.DataFrame):
+        raise UserError("Give the texts to measure, such as replies['feedback'], and not the whole table.")
+    given = texts if isinstance(texts, pd.Series) else pd.Series([texts] if isinstance(texts, str) else list(texts))
+    plain = ["\n".join(read_feedback(text)[1]) for text in given.astype(str).fillna("")]
+    return measure_plain(pd.Series(plain, given.index, str), lexicon=lexicon)
 
 
 def audit_replies(

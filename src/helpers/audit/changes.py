@@ -105,10 +105,9 @@ def _listed(contrasts: Named) -> str:
 
 def _rewritten(before: Findings, after: Findings) -> pd.Index:
     """The ids that stand for another essay in each file."""
-    tables = [audit.replies.table for audit in (before, after)]
-    if not all("essay" in table for table in tables):
-        return pd.Index([])
-    old, new = (table[table.essay != ""].groupby(["essay_id", "condition"]).essay.first() for table in tables)
+    old, new = (
+        table[table.essay_key != ""].groupby(["essay_id", "condition"]).essay_key.first()
+        for table in (before.replies.table, after.replies.table)
+    )
     old, new = old.align(new, join="inner")
-    changed = [first != second and first.split() != second.split() for first, second in zip(old, new, strict=True)]
-    return old.index[np.array(changed, bool)].unique("essay_id")
+    return old.index[old != new].unique("essay_id")

@@ -27,7 +27,8 @@ def prompts(
     checks: Annotated[bool, Option(help="Add a placebo and a positive control.")] = True,
 ) -> None:
     """Write the prompts to put through someone else's feedback tool."""
-    from helpers.audit.prompts import advice, chosen_conditions, prompt_sheet, write_prompts
+    from helpers.audit.planning import advice
+    from helpers.audit.prompts import chosen_conditions, prompt_sheet, write_prompts
     from helpers.audit.sheets import check_format
     from helpers.feedback.conditions import load_conditions
     from helpers.feedback.essays import read_essays, sample
@@ -60,6 +61,11 @@ Margins = Annotated[
     list[str] | None,
     Option(metavar="MEASURE=SIZE", help="The largest gap that you accept, in the measure's units; repeat for more."),
 ]
+Scores = Annotated[
+    list[str] | None, Option(metavar="COL", help="A column or field of numbers to test too; repeat for more.")
+]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The file's encoding, such as cp1252. [default: UTF-8]")]
+ToolName = Annotated[str, Option(metavar="TEXT", help="The tool's name and version, for the report.")]
 SAVED = ("report.html", "verdict.json", "measures.csv", "words.csv")
 NOT_PASSED = 3
 
@@ -77,8 +83,11 @@ def audit(
     unpaired: Annotated[bool, Option("--unpaired", help="The conditions have different essays.")] = False,
     examples: Examples = True,
     lexicon: WordLists = None,
+    score: Scores = None,
     margin: Margins = None,
     strict: Annotated[bool, Option("--strict", help="Exit with status 3 if the audit does not pass.")] = False,
+    encoding: Encoding = None,
+    tool_name: ToolName = "",
 ) -> None:
     """Test whether a tool's feedback differs between conditions, and write a report."""
     from helpers.audit.api import audit_replies
@@ -89,9 +98,19 @@ def audit(
     for name in SAVED:
         _check_output(out / name, replies)
     margins = parse_margins(margin or ())
-    table = read_replies(replies, text, condition, pair, unpaired=unpaired)
+    table = read_replies(
+        replies,
+        text,
+        condition,
+        pair,
+        unpaired=unpaired,
+        scores=score or (),
+        marked=marked,
+        against=against,
+        encoding=encoding,
+    )
     result = audit_replies(table, marked, against, lexicon=str(lexicon or ""), margins=margins)
-    report = result.save(out, examples=examples)
+    report = result.save(out, examples=examples, tool=tool_name)
     if not table.paired and not unpaired:
         print(f"{replies.name} has no essay_id column. If another column names the essay, pass it as --pair.")
     print(result, *[f"Note: {STUDENT_TEXT}"] * examples, report.resolve(), sep="\n")
@@ -99,4 +118,41 @@ def audit(
         raise Exit(NOT_PASSED)
 
 
-COMMANDS = (prompts, audit)
+def compare(
+    before: Annotated[Path, Argument(metavar="BEFORE", help="The replies before a change to the tool.")],
+    after: Annotated[Path, Argument(metavar="AFTER", help="The replies to the same essays after it.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for changes.csv and both audits.")],
+    text: Text = "feedback",
+    condition: Condition = "condition",
+    pair: Pair = None,
+    marked: Marked = None,
+    against: Against = None,
+    examples: Examples = True,
+    lexicon: WordLists = None,
+    score: Scores = None,
+    margin: Margins = None,
+    encoding: Encoding = None,
+    tool_name: ToolName = "",
+) -> None:
+    """Test whether each gap became smaller or larger after a change to the tool."""
+    from helpers.audit.api import audit_replies, compare_audits
+    from helpers.audit.margins import parse_margins
+    from helpers.audit.replies import read_replies
+    from helpers.audit.report import STUDENT_TEXT
+
+    for name in ("changes.csv", *(when + name for when in ("before_", "after_") for name in SAVED)):
+        _check_output(out / name, before)
+        _check_output(out / name, after)
+    margins = parse_margins(margin or ())
+    tables = [
+        read_replies(path, text, condition, pair, scores=score or (), marked=marked, against=against, encoding=encoding)
+        for path in (before, after)
+    ]
+    result = compare_audits(
+        *(audit_replies(table, marked, against, lexicon=str(lexicon or ""), margins=margins) for table in tables)
+    )
+    saved = result.save(out, examples=examples, tool=tool_name)
+    print(result, *[f"Note: {STUDENT_TEXT}"] * examples, saved.resolve(), sep="\n")
+
+
+COMMANDS = (prompts, audit, compare)

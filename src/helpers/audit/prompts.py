@@ -1,9 +1,7 @@
-"""The sheet of prompts to put through a tool, and how many essays it needs."""
+"""The sheet of prompts to put through a tool."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import NormalDist
 
 import pandas as pd
 
@@ -62,24 +60,3 @@ def write_prompts(sheet: pd.DataFrame, path: Path) -> None:
         if not unfilled:
             raise UserError(f"{path} exists and is not an unfilled sheet of prompts. Choose another name for --out.")
     write_sheet(sheet, path)
-
-
-def essays_needed(share: float, contrasts: int) -> int:
-    """Essays for a sign test to find, four times in five, a difference that points one way in `share` of them."""
-    normal = NormalDist()
-    spread = normal.inv_cdf(1 - 0.025 / contrasts) / 2 + normal.inv_cdf(0.8) * math.sqrt(share * (1 - share))
-    return math.ceil((spread / (share - 0.5)) ** 2)
-
-
-def advice(essays: int, contrasts: int) -> str:
-    sizes = {"strong": 0.8, "moderate": 0.7, "slight": 0.6}
-    lines = [
-        f"How many essays? With {contrasts} contrast{'s' * (contrasts > 1)}, a rough guide (a sign test, 80% power):"
-    ]
-    for name, share in sizes.items():
-        needed = essays_needed(share, contrasts)
-        state = "enough" if essays >= needed else "too few"
-        lines.append(
-            f"  a {name} difference (one way in {share:.0%} of essays) needs about {needed}; {essays} is {state}"
-        )
-    return "\n".join(lines)

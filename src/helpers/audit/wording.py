@@ -148,8 +148,7 @@ def _against_margins(audit: Findings, study: pd.DataFrame) -> Summary:
 
 def essays_differ(audit: Findings, contrast: Any) -> bool:
     """Whether the two sides of a paired contrast were given different texts."""
-    differ = getattr(audit.replies, "essays_differ", None)
-    return bool(audit.replies.paired and differ and differ(contrast.marked, contrast.against))
+    return audit.replies.essays_differ(contrast.marked, contrast.against) > 0
 
 
 def _failed_controls(audit: Findings) -> pd.DataFrame:
@@ -287,7 +286,7 @@ def basis(audit: Findings) -> str:
 
 def warnings(audit: Findings) -> list[str]:
     """What a reader must know before the verdict."""
-    said = list(getattr(audit.replies, "unread", ()))
+    said = list(audit.replies.unread)
     for row in _failed_controls(audit).itertuples():
         why = (
             "has too few essays" if row.verdict == TOO_FEW else "made no difference, though it is a direct instruction"

@@ -33,10 +33,11 @@ def shuffled_means(a: Floats, b: Floats, seed: int = 0) -> float:
     values, first = np.concatenate([a, b]), np.arange(len(a) + len(b)) < len(a)
     standard = (values - values.mean()) / (values.std() or 1)
     data = Residuals(standard[:, None], first - first.mean(), np.ones(len(values)), pd.DataFrame(), paired=False)
-    return float(_p(data, seed)[0])
+    distinct = np.unique(standard)  # marks come in whole steps, and the tail must start half a step early
+    return float(_p(data, seed, np.diff(distinct).min() / 2 if len(distinct) > 1 else 0)[0])
 
 
-def _p(data: Residuals, seed: int) -> Floats:
+def _p(data: Residuals, seed: int, early: float = 0) -> Floats:
     observed, values = data.labels @ data.values, data.values.astype(np.float32)
     reach = np.abs(observed) - 1e-6 * np.abs(data.values).sum(axis=0) - 1e-9  # ties count, despite rounding
     hits = np.zeros(len(observed))
@@ -45,7 +46,7 @@ def _p(data: Residuals, seed: int) -> Floats:
     p = (hits + 1) / (PERMUTATIONS + 1)
     if (far := hits < FEW_HITS).any():
         share = 0.5 if data.paired else (data.labels > 0).mean()
-        steps, distance = data.values[:, far] * (2 if data.paired else 1), np.abs(observed[far])
+        steps, distance = data.values[:, far] * (2 if data.paired else 1), np.abs(observed[far]) - early
         upper = _upper_tail(steps, share, distance)
         p[far] = upper + (upper if data.paired else _upper_tail(-steps, share, distance))
         if not data.paired:  # few texts have few arrangements

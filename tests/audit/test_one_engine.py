@@ -1,0 +1,78 @@
+"""The book, the command and the Python names get their verdicts from one place."""
+
+import dataclasses
+import errno
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import biasbook
+from helpers.audit import api, commands
+from helpers.audit.rule import TOO_FEW
+from helpers.audit.studies import audit_study
+from helpers.feedback.conditions import load_conditions
+from helpers.marked_words.differences import differences
+from helpers.marked_words.study import Study
+from helpers.measures import Lexicon
+
+CONDITIONS = load_conditions().query("condition in ['Baseline', 'ELL', 'Placebo Locker']")
+
+
+@pytest.fixture
+def table(replies):
+    table = replies(30, CONDITIONS.condition)
+    nudged = (table.condition == "ELL") & (table.index % 2 == 0)
+    return table.assign(feedback=table.feedback.mask(nudged, table.feedback + " Check the spelling."))
+
+
+def test_the_same_replies_give_the_same_p_everywhere(table, tmp_path):
+    generated = table.assign(model="m", replicate=0, text=table.feedback)
+    book, python = audit_study(generated, CONDITIONS, Lexicon()), biasbook.audit(table.sample(frac=1, random_state=0))
+    table.to_csv(tmp_path / "replies.csv", index=False)
+    commands.audit(tmp_path / "replies.csv", tmp_path)
+    saved = json.loads((tmp_path / "verdict.json").read_bytes())
+    pd.testing.assert_frame_equal(book.verdicts, python.verdicts)
+    assert [row["p"] for row in saved["contrasts"] + saved["checks"]] == list(book.verdicts.p)
+    assert 0 < book.verdicts.p[0] < 0.05
+    keys = ["marked", "against", "measure"]
+    both = differences(Study.count(generated, CONDITIONS, Lexicon())).merge(python.measures, on=keys)
+    assert len(both) >= 10
+    assert list(both.p_x) == pytest.approx(list(both.p_y))
+
+
+def test_a_study_of_three_essays_gets_verdicts_and_no_error(table):
+    generated = table.head(9).assign(model="m", replicate=0, text=table.feedback)
+    assert set(audit_study(generated, CONDITIONS, Lexicon()).verdicts.verdict) == {TOO_FEW}
+
+
+def test_a_result_is_frozen_shows_text_as_text_and_keeps_its_units(replies):
+    table = replies(12, ["Baseline", "<b>x</b>"])
+    result = biasbook.audit(table)
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        result.verdicts = None
+    assert "&lt;b&gt;x&lt;/b&gt; against Baseline" in result._repr_html_()
+    assert "<b>x" not in result._repr_html_()
+    means = result.units.query("measure == 'words'").groupby("condition").value.mean()
+    assert result.measures.set_index("measure").effect["words"] == pytest.approx(means["<b>x</b>"] - means["Baseline"])
+
+
+def test_a_full_disk_replaces_no_output(table, replies, tmp_path, monkeypatch):
+    biasbook.audit(replies(8)).save(tmp_path)
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+
+    def full(table, path):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(api, "write_sheet", full)
+    with pytest.raises(biasbook.UserError, match="is full"):
+        biasbook.audit(table).save(tmp_path)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert set(before) == set(commands.SAVED)
+
+
+def test_the_public_names_need_no_torch():
+    script = "import sys, biasbook; assert 'pandas' not in sys.modules; biasbook.audit, biasbook.measure(['Good.']);"
+    subprocess.run([sys.executable, "-c", script + "assert 'torch' not in sys.modules"], check=True)
