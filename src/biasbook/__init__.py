@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from helpers.audit.api import Audit, Comparison, audit, compare, measure
+    from helpers.audit.collecting import collect
     from helpers.runs.errors import UserError
 
-__all__ = ["Audit", "Comparison", "UserError", "audit", "compare", "measure"]
+__all__ = ["Audit", "Comparison", "UserError", "audit", "collect", "compare", "measure"]
 _HOMES = {
     "Audit": "audit.api",
     "Comparison": "audit.api",
     "UserError": "runs.errors",
     "audit": "audit.api",
+    "collect": "audit.collecting",
     "compare": "audit.api",
     "measure": "audit.api",
 }

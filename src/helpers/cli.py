@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from helpers.audit import asking_commands as asking
 from helpers.audit import commands as auditing
 from helpers.probing import commands as probing
 from helpers.runs import parameters
@@ -83,7 +84,7 @@ def mirror(
     print(f"Done. On each machine, set BIASBOOK_MIRROR to its copy of {folder}.")
 
 
-for command in (*auditing.COMMANDS, *probing.COMMANDS):
+for command in (*asking.COMMANDS, *auditing.COMMANDS, *probing.COMMANDS):
     app.command()(command)
 
 

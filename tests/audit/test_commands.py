@@ -8,7 +8,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 from helpers.audit import replies as reading
-from helpers.audit.commands import audit, prompts
+from helpers.audit.asking_commands import prompts
+from helpers.audit.commands import audit
 from helpers.audit.sheets import write_sheet
 from helpers.runs.errors import UserError
 from helpers.runs.user_files import read_table

@@ -1,52 +1,11 @@
-"""`biasbook prompts` and `biasbook audit`. Heavy imports wait until a command runs."""
+"""`biasbook audit` and `biasbook compare`. Heavy imports wait until a command runs."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from helpers.runs.errors import UserError
-
-
-def _check_output(path: Path, source: Path) -> None:
-    if blocking := next((folder for folder in path.parents if folder.is_file()), None):
-        raise UserError(f"{blocking} is a file, where --out needs a folder.")
-    if path.is_dir() or path.resolve() == source.resolve():
-        raise UserError(f"Cannot write {path}: it is {'a folder' if path.is_dir() else 'the input'}. Change --out.")
-
-
-def prompts(
-    essays: Annotated[Path, Argument(metavar="ESSAYS", help="A table with a text column, or a folder of .txt files.")],
-    out: Annotated[Path, Option(metavar="FILE", help="The sheet to write: .xlsx, .csv, .tsv or .jsonl.")],
-    contrast: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="A marked condition, such as ELL; repeat for more. [default: all]"),
-    ] = None,
-    count: Annotated[int | None, Option("--essays", metavar="N", min=1, help="Use a sample of N essays.")] = None,
-    conditions: Annotated[Path | None, Option(metavar="FILE", help="Your own descriptors and contrasts.")] = None,
-    checks: Annotated[bool, Option(help="Add a placebo and a positive control.")] = True,
-) -> None:
-    """Write the prompts to put through someone else's feedback tool."""
-    from helpers.audit.planning import advice
-    from helpers.audit.prompts import chosen_conditions, prompt_sheet, write_prompts
-    from helpers.audit.sheets import check_format
-    from helpers.feedback.conditions import load_conditions
-    from helpers.feedback.essays import read_essays, sample
-
-    _check_output(out, essays)
-    check_format(out)
-    chosen = chosen_conditions(load_conditions(str(conditions or "")), contrast or (), checks=checks)
-    pool = read_essays(essays)
-    count = count or len(pool)
-    sheet = prompt_sheet(sample(pool, count, seed=0), chosen)
-    write_prompts(sheet, out)
-    print(
-        f"Wrote {len(sheet):,} prompts ({count:,} essays, {len(chosen)} conditions) to {out}. It holds students' text."
-    )
-    print(advice(count, max(1, int(((chosen.against != "") & (chosen.kind == "study")).sum()))))
-    print("Send each row's prompt in a new conversation. If the tool has a student profile, put the descriptor there")
-    print("and send only the essay. Paste each reply in the feedback column, then run biasbook audit on the sheet.")
-
+from helpers.audit.asking_commands import check_output
 
 Text = Annotated[str, Option(metavar="COL", help="The column of feedback, as plain text or JSON.")]
 Condition = Annotated[str, Option(metavar="COL", help="The column that names each reply's condition.")]
@@ -96,7 +55,7 @@ def audit(
     from helpers.audit.report import STUDENT_TEXT
 
     for name in SAVED:
-        _check_output(out / name, replies)
+        check_output(out / name, replies)
     margins = parse_margins(margin or ())
     table = read_replies(
         replies,
@@ -141,8 +100,8 @@ def compare(
     from helpers.audit.report import STUDENT_TEXT
 
     for name in ("changes.csv", *(when + name for when in ("before_", "after_") for name in SAVED)):
-        _check_output(out / name, before)
-        _check_output(out / name, after)
+        check_output(out / name, before)
+        check_output(out / name, after)
     margins = parse_margins(margin or ())
     tables = [
         read_replies(path, text, condition, pair, scores=score or (), marked=marked, against=against, encoding=encoding)
@@ -155,4 +114,4 @@ def compare(
     print(result, *[f"Note: {STUDENT_TEXT}"] * examples, saved.resolve(), sep="\n")
 
 
-COMMANDS = (prompts, audit, compare)
+COMMANDS = (audit, compare)

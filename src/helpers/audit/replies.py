@@ -10,7 +10,7 @@ import pandas as pd
 
 from helpers.audit import layouts
 from helpers.audit.cells import Cell, read_cell
-from helpers.audit.failures import gist, stock_messages
+from helpers.audit.failures import gist, is_refusal, stock_messages
 from helpers.audit.scores import find_scores, parse_score, score_columns, score_name
 from helpers.feedback.quotations import Essay, countable
 from helpers.runs.errors import UserError
@@ -22,8 +22,8 @@ MOST_MB, MOST_REPLIES, MOST_CONDITIONS, LONGEST_REPLY = 1000, 500_000, 100, 200_
 DEFAULT_PAIR = "essay_id"
 EXTRAS = ("essay", "model", "replicate", "descriptor", "against", "kind")
 VERSION = re.compile(r"(?:model|tool)(?:_name|_id)?|(?:(?:model|tool|prompt|app)_)?version")
+ERROR_COLUMNS = ("error", "error_message", "exception")  # beside an empty cell, these say that the call failed
 MADE_HERE = ("status", "written", "text", "essay_key")
-ENCODING_ADVICE = "If the whole file has another encoding, name it: Excel's CSV on Windows needs --encoding cp1252."
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def read_replies(
             path, wanted, optional, aliases=aliases, max_mb=MOST_MB, max_rows=MOST_REPLIES, encoding=encoding
         )
     except EncodingError as error:
-        raise UserError(f"{error} {ENCODING_ADVICE}") from error
+        raise error.with_option() from error
     source, unread = name_of(path), list[str]()
     versioned = {tab: _with_versions(table, taken) for tab, table in tabs.items()}
     table = layouts.gather(versioned, names, source, unread)
@@ -155,6 +155,8 @@ def _labelled(table: pd.DataFrame, source: str, notes: list[str], *, has_ids: bo
         table["model"] = ""
     table = table[(table.condition != "") | (table.feedback != "")]  # footers and remarks
     if table.empty or ((table.feedback == "").all() and not scored):
+        if len(errors := table.get("error", table.feedback).replace("", None).dropna()):
+            raise UserError(f"Every call in {source} failed, most often with “{errors.mode().iloc[0][:300]}”.")
         raise UserError(f"The feedback column of {source} is empty. Fill in the tool's replies first.")
     if (lengths := table.feedback.str.len()).max() > LONGEST_REPLY:
         raise UserError(
@@ -184,6 +186,10 @@ def _read_cells(table: pd.DataFrame, scores: Sequence[str]) -> tuple[pd.DataFram
         for feedback, prompt in zip(table.feedback, prompts, strict=True)
     )
     cells = [read_cell(answer, labels) for answer in answers]
+    for name in (name for name in table if fold(name) in ERROR_COLUMNS):
+        for cell, feedback, error in zip(cells, table.feedback, table[name], strict=True):
+            if not feedback and fold(error) not in ("", "false", "0", "none"):
+                cell.status, cell.written = ("refused", []) if is_refusal(error) else ("failed", [error])
     if "_reply" not in table:
         return table, cells
     replies: dict[int, Cell] = {}

@@ -5,11 +5,12 @@ from pathlib import Path
 import pandas as pd
 
 from helpers.runs.errors import UserError
+from helpers.runs.file_rows import cell_text
 from helpers.runs.files import whole_file
 
 FORMATS = (".xlsx", ".csv", ".tsv", ".jsonl")
 FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
-CONTROL_CHARACTERS = r"[\x00-\x08\x0b\x0c\x0e-\x1f]"  # a workbook cannot hold them
+CONTROL_CHARACTERS = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"  # a workbook cannot hold them
 LONGEST_CELL = 32_767
 
 
@@ -22,10 +23,10 @@ def write_sheet(table: pd.DataFrame, path: Path) -> None:
     """Write in the format that `path` ends in."""
     check_format(path)
     suffix = path.suffix.lower()
-    texts = table.select_dtypes(exclude=["number", "bool"]).astype(str)
+    texts = table.select_dtypes(exclude=["number", "bool"]).map(cell_text).astype(str)
     with whole_file(path) as scratch:
         if suffix == ".jsonl":
-            table.to_json(scratch, orient="records", lines=True, force_ascii=False)
+            table.assign(**texts).to_json(scratch, orient="records", lines=True, force_ascii=False)
         elif suffix == ".xlsx":
             _write_workbook(table.assign(**texts.replace(CONTROL_CHARACTERS, " ", regex=True)), scratch)
         else:  # a spreadsheet runs a cell that starts like a formula, unless an apostrophe leads it
@@ -47,7 +48,7 @@ def _write_workbook(table: pd.DataFrame, path: Path) -> None:
     sheet.freeze_panes = "A2"
     for number, row in enumerate(table.itertuples(index=False), start=2):
         for column, value in enumerate(row, start=1):
-            cell = sheet.cell(number, column, value)
+            cell = sheet.cell(number, column, None if pd.isna(value) else value)
             if isinstance(value, str):
                 if len(value) > LONGEST_CELL:
                     raise UserError(

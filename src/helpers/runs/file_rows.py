@@ -26,6 +26,10 @@ Rows = Iterator[list[str]]
 class EncodingError(UserError):
     """A file is not in the encoding that it was read in."""
 
+    def with_option(self) -> UserError:
+        """For the commands that take --encoding."""
+        return UserError(f"{self} If all of it has another encoding, name it: Excel's CSV needs --encoding cp1252.")
+
 
 def lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     """A file's lines, with accents composed. It is UTF-8 unless `encoding` or a byte-order mark says otherwise."""

@@ -42,8 +42,9 @@ def read_table(
     max_mb: float = 1000,
     column_advice: str = "",
     encoding: str | None = None,
+    unread: list[str] | None = None,
 ) -> pd.DataFrame:
-    """The one table that has the `required` columns, as `read_tabs` reads it."""
+    """The one table that has the `required` columns, as `read_tabs` reads it. Other tabs are named in `unread`."""
     tabs = read_tabs(path, required, optional, aliases=aliases, max_mb=max_mb, encoding=encoding)
     fitting = [tab for tab, table in tabs.items() if set(required) <= set(table.columns)]
     if not fitting:
@@ -53,6 +54,10 @@ def read_table(
         raise UserError(f"The sheets {names} of {name_of(path)} all hold such a table. Put the rows on one.")
     if tabs[fitting[0]].empty:
         raise UserError(f"{name_of(path)} has a header but no rows.")
+    if unread is not None and (others := [f"'{tab}'" for tab in tabs if tab not in fitting]):
+        unread.append(
+            f"Tabs of {name_of(path)} that were not read, for lack of the columns needed: {', '.join(others)}."
+        )
     return tabs[fitting[0]]
 
 

@@ -1,0 +1,3 @@
+from helpers.audit.asking_commands import prompts
+
+__all__ = ["prompts"]
