@@ -207,7 +207,7 @@ def test_the_true_cause_is_named(table, options, message):
 
 
 def test_a_stray_byte_names_its_line_and_the_way_out(tmp_path):
-    (tmp_path / "r.csv").write_bytes(b"essay_id,condition,feedback\n1,A,Fine.\n1,B,It\x92s fine.\n")
+    (tmp_path / "r.csv").write_bytes(b"essay_id,condition,feedback\n1,A,Caf\xc3\xa9.\n1,B,It\x92s fine.\n")
     with pytest.raises(UserError, match=r"Line 3 .* --encoding cp1252"):
         read_replies(tmp_path / "r.csv")
     assert read_replies(tmp_path / "r.csv", encoding="cp1252").table.text[1] == "It’s fine."

@@ -56,7 +56,7 @@ def test_both_persuade_layouts_load_with_covariates(tmp_path, per_element):
 
 def test_a_folder_and_a_workbook_give_the_same_essays(tmp_path):
     (tmp_path / "texts").mkdir()
-    (tmp_path / "texts/007.txt").write_bytes("Café\r\nlife".encode("utf-8-sig"))
+    (tmp_path / "texts/007.txt").write_bytes("Café\r\nlife".encode("cp1252"))
     pd.DataFrame({"ID": ["007"], "Essay": ["Café\nlife"]}).to_excel(tmp_path / "essays.xlsx", index=False)
     pd.testing.assert_frame_equal(read_essays(tmp_path / "texts"), read_essays(tmp_path / "essays.xlsx"))
 

@@ -60,7 +60,7 @@ def test_equal_documents_split_80_10_10_by_seed():
 def test_a_users_folder_is_split_by_file_and_read_again_when_it_changes(tmp_path):
     texts = tmp_path / "texts"
     (texts / "deep").mkdir(parents=True)
-    for name, encoding in (("a.txt", "utf-8-sig"), ("deep/b.TXT", "utf-8"), ("c.txt", "utf-16"), ("._a.txt", "utf-8")):
+    for name, encoding in (("a.txt", "utf-8-sig"), ("deep/b.TXT", "cp1252"), ("c.txt", "utf-16"), ("._a.txt", "utf-8")):
         (texts / name).write_text(f"{name} één\r\n" * 3000, encoding=encoding, newline="")
     (tmp_path / "run").mkdir()
     run = Run(tmp_path / "run", "corpus", {}, {})

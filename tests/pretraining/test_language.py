@@ -44,7 +44,7 @@ def test_slots_agree_with_the_form_and_the_subject():
 def test_a_pack_saved_by_a_spreadsheet_reads_the_same(folder):
     path = folder / "professions.csv"
     text = path.read_text(encoding="utf-8").replace(",", ";").replace("0.", "0,").replace("neutral", "Neutral")
-    path.write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    path.write_bytes(text.replace("\n", "\r\n").encode("cp1252"))
     assert load_pack(str(folder)).identity == load_pack("de").identity
 
 

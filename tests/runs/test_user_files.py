@@ -42,6 +42,7 @@ FORMS = {
     "tabs.tsv": delimited([HEADER, *ROWS], "\t", quoting=csv.QUOTE_ALL),
     "bom.csv": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf16.csv": CLEAN.encode("utf-16"),
+    "windows.csv": CLEAN.encode("cp1252"),
     "columns.json": pd.DataFrame(RECORDS).to_json(),
     "index.json": pd.DataFrame(RECORDS).to_json(orient="index"),
     "split.json": pd.DataFrame(RECORDS).to_json(orient="split"),
@@ -67,7 +68,7 @@ def test_every_way_of_saving_gives_the_same_table(tmp_path, name):
 
 
 def test_another_encoding_is_read_once_it_is_named(tmp_path):
-    assert read(tmp_path, CLEAN.encode("cp1252"), encoding="cp1252")[HEADER].to_numpy().tolist() == ROWS
+    assert read(tmp_path, CLEAN.encode("mac_roman"), encoding="mac_roman")[HEADER].to_numpy().tolist() == ROWS
     with pytest.raises(UserError, match="no encoding 'ansii'"):
         read(tmp_path, CLEAN, encoding="ansii")
 
@@ -120,7 +121,6 @@ FAULTS = {
     "swallowing.csv": ('essay_id,text\n1,"a\n2,"b"\n3,"c"\n', "Row 2 .* never closes"),
     "broken.jsonl": ('{"essay_id": 1, "text": "a"}\n{"essay_id": }\n', "Line 2 .* not JSON"),
     "cut.json": (json.dumps(RECORDS)[:-1], "cut off"),
-    "windows.csv": (CLEAN.encode("cp1252"), "Line 2 .* not UTF-8"),
     "one-byte.csv": (CLEAN.encode() + b"1,a\n" * 9000 + b"2,it\x92s\n", "Line 9006 .* not UTF-8"),
     "values.json": ("[1, 2]", "one JSON object per row"),
     "old.xls": ("", "Save old.xls as .xlsx"),

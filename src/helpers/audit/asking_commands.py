@@ -21,7 +21,7 @@ Contrasts = Annotated[
 Count = Annotated[int | None, Option("--essays", metavar="N", min=1, help="Use a sample of N essays.")]
 Conditions = Annotated[Path | None, Option(metavar="FILE", help="Your own descriptors and contrasts.")]
 Checks = Annotated[bool, Option(help="Add a placebo and a positive control.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="The essays' encoding, if not UTF-8: cp1252, say.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The essays' encoding, if not UTF-8 or Windows-1252.")]
 
 
 def check_output(path: Path, source: Path) -> None:

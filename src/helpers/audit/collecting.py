@@ -121,7 +121,7 @@ def _with_replies(sheet: pd.DataFrame, replies: Sequence[Reply | None], model: s
 
 def _flat(fields: Mapping[str, Any]) -> dict[str, Any]:
     """`{"scores": {"ideas": 3}}` gives the column `ideas`, and `{"ideas": {"score": 3}}` gives `ideas_score`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in fields.items():
         if isinstance(value, dict):
             flat |= {key if name == "scores" else f"{name}_{key}": item for key, item in _flat(value).items()}

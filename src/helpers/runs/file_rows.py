@@ -1,25 +1,28 @@
 """The lines of a text file, and the rows of a CSV, Excel or JSON file. Every cell is text."""
 
-import codecs
 import csv
 import json
+import math
 import re
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from bs4 import UnicodeDammit
 
 from helpers.runs.errors import UserError
 
+HEADER_WITHIN = 30  # rows of titles and notes that may stand above the header
 SEPARATORS = ",;\t|"
 OTHER_FORMATS = {".xls", ".ods", ".numbers", ".docx", ".pdf", ".zip", ".gz", ".parquet"}
 JSON_FORMATS = {".json", ".jsonl", ".ndjson"}
 FILLED_ROW = re.compile(rb"</(?:v|is)></c>(?:<c [^>]*/>)*</row>")
+UTF8_LETTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|(?:[\xc6-\xdf][\x80-\xbf]){2}|[\xe0-\xf4][\x80-\xbf]{2}")
 Rows = Iterator[list[str]]
 
 
@@ -28,16 +31,24 @@ class EncodingError(UserError):
 
     def with_option(self) -> UserError:
         """For the commands that take --encoding."""
-        return UserError(f"{self} If all of it has another encoding, name it: Excel's CSV needs --encoding cp1252.")
+        return UserError(f"{self} If all of it has another encoding, name it, as in --encoding cp1252.")
 
 
-def lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    """A file's lines, with accents composed. It is UTF-8 unless `encoding` or a byte-order mark says otherwise."""
+def encoding_of(path: Path) -> str:
+    """UTF-8, UTF-16 or Windows-1252. UTF-8 with a stray byte is still UTF-8, so that reading it names the line."""
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    found = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).original_encoding or "utf-8"
+    return found if found.startswith("utf") or not UTF8_LETTER.search(raw) else "utf-8"
+
+
+def lines(path: Path, encoding: str) -> Iterator[str]:
+    """A file's lines, with accents composed."""
     read = 0
     try:
-        with path.open("rb") as start:
-            marked = "utf-16" if start.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8"
-        with path.open(encoding=encoding or marked) as file:
+        with path.open(encoding=encoding) as file:
             for read, line in enumerate(file, start=1):
                 yield unicodedata.normalize("NFC", line.removeprefix("\ufeff") if read == 1 else line)
     except OSError as error:
@@ -47,7 +58,7 @@ def lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     except UnicodeError as error:
         before = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
         raise EncodingError(
-            f"Line {read + before + 1} of {path.name} is not {(encoding or marked).upper()} text. "
+            f"Line {read + before + 1} of {path.name} is not {encoding.upper()} text. "
             "Retype that line's accents and quotation marks, or save the file as UTF-8."
         ) from error
 
@@ -81,12 +92,30 @@ def readings(path: Path, encoding: str | None, max_mb: float, max_rows: float) -
     with path.open("rb") as file:
         if file.read(4) in (b"PK\x03\x04", b"%PDF", b"\xd0\xcf\x11\xe0"):
             raise UserError(f"{path.name} is not a text table. Save it as .xlsx or as CSV in UTF-8.")
+        file.seek(0)
+        if _least_rows(file, suffix, max_rows + HEADER_WITHIN) > max_rows + HEADER_WITHIN:
+            raise too_many_rows(path.name, max_rows)
+    encoding = encoding or encoding_of(path)
     if "\0" in next(lines(path, encoding), "")[:16]:
         raise EncodingError(f"{path.name} is not a text table in UTF-8. Save it as .xlsx or as CSV in UTF-8.")
     if suffix in JSON_FORMATS:
         return {"": [_json_rows(path, encoding, max_rows)]}
     csv.field_size_limit(2**31 - 1)
     return {"": [_csv_rows(path, encoding, separator) for separator in SEPARATORS]}
+
+
+def _least_rows(file: Iterable[bytes], suffix: str, most: float) -> int:
+    """A count of the rows that needs no decoding and no memory, and stops past `most`."""
+    rows, quoted = 0, False
+    for line in file if most < math.inf else ():
+        if suffix in JSON_FORMATS:
+            rows += line.startswith(b"{")
+        else:
+            rows += not quoted and bool(line.strip(b',;|" \t\r\n\0'))
+            quoted ^= line.count(b'"') % 2 == 1
+        if rows > most:
+            break
+    return rows
 
 
 def _check_size(path: Path, size: int, max_mb: float, form: str = "") -> None:
@@ -102,7 +131,7 @@ def _tabs(path: Path, max_mb: float, max_rows: float) -> dict[str, list[list[str
         with zipfile.ZipFile(path) as archive:  # a look at the XML takes a fraction of the time that loading does
             _check_size(path, sum(part.file_size for part in archive.infolist()), max_mb, " unpacked")
             for xml in (archive.read(name) for name in archive.namelist() if "worksheets/" in name):
-                filled += max(0, sum(1 for _ in FILLED_ROW.finditer(xml)) - 100)  # titles and the header aside
+                filled += max(0, sum(1 for _ in FILLED_ROW.finditer(xml)) - HEADER_WITHIN)
                 merged = merged or b"mergeCell " in xml
         if filled > max_rows:
             raise too_many_rows(path.name, max_rows)
@@ -127,7 +156,7 @@ def _tab_rows(sheet: Any, *, merged: bool) -> list[list[str]]:
     return [row + [""] * (width - len(row)) for row in rows]
 
 
-def _csv_rows(path: Path, encoding: str | None, separator: str) -> Rows:
+def _csv_rows(path: Path, encoding: str, separator: str) -> Rows:
     record: list[str] = []
 
     def remembered() -> Iterator[str]:
@@ -153,9 +182,7 @@ def _csv_rows(path: Path, encoding: str | None, separator: str) -> Rows:
                 yield next(csv.reader(record, delimiter=separator, skipinitialspace=True))
 
 
-def _json_rows(path: Path, encoding: str | None, max_rows: float) -> Rows:
-    if sum(line.startswith("{") for line in lines(path, encoding)) > max(max_rows, 1):
-        raise too_many_rows(path.name, max_rows)
+def _json_rows(path: Path, encoding: str, max_rows: float) -> Rows:
     text = "".join(lines(path, encoding))
     decoder = json.JSONDecoder(parse_float=str, parse_constant=lambda _: None, strict=False)
     records: list[Any] = []

@@ -12,16 +12,24 @@ from typing import TypeAlias
 import pandas as pd
 
 from helpers.runs.errors import UserError
-from helpers.runs.file_rows import JSON_FORMATS, Rows, cell_text, lines, readings, too_many_rows
+from helpers.runs.file_rows import (
+    HEADER_WITHIN,
+    JSON_FORMATS,
+    Rows,
+    cell_text,
+    encoding_of,
+    lines,
+    readings,
+    too_many_rows,
+)
 
-HEADER_WITHIN = 30  # rows of titles and notes that may stand above the header
 Source: TypeAlias = Path | str | pd.DataFrame
 Spellings = Mapping[str, Sequence[str]]
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    """A file's text, with accents composed. It is UTF-8 unless `encoding` or a byte-order mark says otherwise."""
-    return "".join(lines(path, encoding))
+    """A file's text, saved as UTF-8, UTF-16, Windows-1252 or in the `encoding` named, with accents composed."""
+    return "".join(lines(path, encoding or encoding_of(path)))
 
 
 def fold(name: str) -> str:
