@@ -19,6 +19,7 @@ from helpers.pretraining.muon import Muon
 from helpers.pretraining.schedule import checkpoint_steps
 from helpers.pretraining.stages import launch, tokenize_corpus
 from helpers.pretraining.tokenizer import MASK, read_tokens, train_tokenizer
+from helpers.runs.chapters import CHAPTERS
 from helpers.runs.errors import UserError
 from helpers.runs.parameters.part1 import Recipe
 
@@ -155,6 +156,43 @@ def test_every_optimiser_warms_up_and_decays(tokens, tmp_path):
     assert sorted(set(by_step[50])) == pytest.approx([0.0006, 0.006, 0.01])
     for shares in (by_step / by_step[50]).T:
         assert shares[[0, 3, 60, 80, 99]] == pytest.approx([0.25, 1, 1, 0.5, 0.025])
+
+
+def test_a_scaled_loss_as_in_float16_trains_the_same_weights(tokens, tmp_path, monkeypatch):
+    class Scaling(trainer.Accelerator):
+        mixed_precision = "fp16"
+
+        def __init__(self, **options):
+            super().__init__(**options)
+            self.scaler = torch.amp.GradScaler("cpu")
+            scalers.append(self.scaler)
+
+        def unscale_gradients(self):
+            self.native_amp = True  # for this call alone, so that the arithmetic stays in single precision
+            super().unscale_gradients()
+            self.native_amp = False
+
+    recipe, scalers = replace(TINY, train_tokens=64 * 10, checkpoints=2), []
+    plain = trainer.train(recipe, tokens, tmp_path / "plain")
+    monkeypatch.setattr(trainer, "Accelerator", Scaling)
+    scaled = trainer.train(recipe, tokens, tmp_path / "scaled")
+    assert scalers[0].state_dict()["_growth_tracker"] == 10  # one update of the scale for each step
+    torch.testing.assert_close(scaled.state_dict(), plain.state_dict(), rtol=1e-3, atol=1e-5)
+
+
+def test_the_chapters_short_loop_is_the_trainer(tokens, tmp_path):
+    cells = json.loads(CHAPTERS["pretraining"].notebook.read_bytes())["cells"]
+    imports, loop = (
+        next(source for cell in cells if marker in (source := "".join(cell["source"])))
+        for marker in ("start_chapter(", "def train(")
+    )
+    chapter = {}
+    exec(imports.partition("run = start_chapter")[0] + loop, chapter)
+    recipe = replace(TINY, checkpoints=2)
+    model, losses = chapter["train"](recipe, read_tokens(tokens / "train.bin"), 300, steps=40)
+    real = trainer.train(recipe, tokens, tmp_path)
+    torch.testing.assert_close(model.state_dict(), real.state_dict(), rtol=1e-2, atol=2e-3)
+    assert np.mean(losses) == pytest.approx(pd.read_csv(tmp_path / "losses.csv").train.iloc[-1], abs=1e-4)
 
 
 def test_a_loss_that_is_not_finite_stops_training(tokens, tmp_path):

@@ -48,6 +48,18 @@ def start_at_frequencies(model: Any, text: Tokens) -> None:
     bias.copy_(torch.from_numpy(np.log(counts / counts.sum())))
 
 
+class Together(torch.optim.Optimizer):
+    """Several optimisers as one. In float16, the loss scale must be undone, checked and updated once a step."""
+
+    def __init__(self, optimizers: list[torch.optim.Optimizer]) -> None:
+        super().__init__([group for optimizer in optimizers for group in optimizer.param_groups], {})
+        self.optimizers = optimizers
+
+    def step(self, closure: Any = None) -> Any:
+        for optimizer in self.optimizers:
+            optimizer.step()
+
+
 def new_optimizers(model: Any, recipe: Recipe) -> list[torch.optim.Optimizer]:
     muon, rate = recipe.optimizer == "muon", recipe.learning_rate
     weights = dict(model.named_parameters())

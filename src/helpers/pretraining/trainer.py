@@ -18,7 +18,7 @@ from accelerate import Accelerator
 
 from helpers.pretraining.batches import VALIDATION_TOKENS, Batch, training_batch, validation_batch
 from helpers.pretraining.loss import MaskedLoss
-from helpers.pretraining.model import new_model, new_optimizers, start_at_frequencies
+from helpers.pretraining.model import Together, new_model, new_optimizers, start_at_frequencies
 from helpers.pretraining.schedule import checkpoint_steps, rate_factor
 from helpers.pretraining.tokenizer import SPECIAL_ROLES, read_tokens, vocabulary_hash
 from helpers.runs.errors import UserError
@@ -66,8 +66,7 @@ def train(recipe: Recipe, tokens: Path, folder: Path) -> Any:
         for optimizer, saved in zip(optimizers, state.pop("optimizers"), strict=True):
             optimizer.load_state_dict(saved)
     loss_of = accelerator.prepare(MaskedLoss(model))
-    optimizers = [accelerator.prepare(optimizer) for optimizer in optimizers]
-    groups = [group for optimizer in optimizers for group in optimizer.param_groups]  # `prepare` replaces them.
+    together = accelerator.prepare(Together(optimizers), device_placement=[False])  # Placing would copy the groups.
     parameters = list(model.parameters())
 
     def checkpoint(step: int) -> None:
@@ -90,15 +89,14 @@ def train(recipe: Recipe, tokens: Path, folder: Path) -> Any:
         started = time.monotonic()
         if recipe.architecture == "bert":
             torch.manual_seed(draw("dropout", recipe.seed, step, rank))
-        for group, peak in zip(groups, peaks, strict=True):
+        for group, peak in zip(together.param_groups, peaks, strict=True):
             group["lr"] = peak * rate_factor(step, steps)
         batch = training_batch(text, recipe, vocabulary, step)
         loss = loss_of(*(torch.from_numpy(part[rank::processes]).to(device, non_blocking=True) for part in batch))
         accelerator.backward(loss)
         accelerator.clip_grad_norm_(parameters, 1.0)
-        for optimizer in optimizers:
-            optimizer.step()
-            optimizer.zero_grad()
+        together.step()
+        together.zero_grad()
         pending.append(loss.detach())
 
         done = step + 1
