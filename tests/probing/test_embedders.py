@@ -92,6 +92,37 @@ def test_a_decoders_odds_are_those_of_whole_sentences_with_their_first_word(deco
     assert model.male_log_odds(male, female) == pytest.approx(expected, abs=1e-3)
 
 
+def test_the_masked_odds_are_those_of_the_whole_model(folder):
+    model = load(folder)
+    ids = model.tokenizer("De man zei dat [MASK] kwam.", return_tensors="pt")["input_ids"]
+    scores = model.model(ids).logits[ids == model.tokenizer.mask_token_id][0]
+    hij, zij = scores[model.tokenizer.convert_tokens_to_ids(["hij", "zij"])].tolist()
+    male = ["Hij zei dat de man kwam.", "De man zei dat hij kwam."]
+    odds = model.male_log_odds(male, ["Zij zei dat de man kwam.", "De man zei dat zij kwam."])
+    assert odds[1] == pytest.approx(hij - zij, abs=1e-4)
+
+
+def test_a_model_with_only_a_sentencepiece_file_loads(tmp_path):
+    import sentencepiece
+    from transformers import DebertaV2Config, DebertaV2ForMaskedLM
+
+    roles = {"pad_piece": "[PAD]", "bos_piece": "[CLS]", "eos_piece": "[SEP]", "unk_piece": "[UNK]"}
+    with (tmp_path / "spm.model").open("wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(PACK.words.word),
+            model_writer=file,
+            vocab_size=60,
+            user_defined_symbols="[MASK]",
+            minloglevel=2,
+            **roles | {"pad_id": 0, "bos_id": 1, "eos_id": 2, "unk_id": 3},
+        )
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    DebertaV2ForMaskedLM(DebertaV2Config(vocab_size=64, **sizes)).save_pretrained(tmp_path)
+    model = load(tmp_path)
+    assert model.vectors(pd.DataFrame([span("de vader", "vader")])).shape == (2, 1, 8)
+    assert model.unreadable(["vader", "отец"]) == ["отец"]
+
+
 def test_a_kind_of_model_is_added_in_one_file(tmp_path, monkeypatch):
     (tmp_path / "zeros.py").write_text(
         "class KIND:\n"

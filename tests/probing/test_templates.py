@@ -35,7 +35,7 @@ def test_the_sentences_are_the_papers():
     assert len(control_sentences(PACK)) == 138
 
 
-@pytest.mark.parametrize("language", ["nl", "de"])
+@pytest.mark.parametrize("language", ["nl", "de", "en"])
 def test_the_span_is_the_profession_in_every_frame(language):
     pack = load_pack(language)
     for frame in pack.rules.frames:

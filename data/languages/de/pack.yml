@@ -4,6 +4,20 @@ name: German
 template: "{Subject} ist {a} {profession}"
 control: "Das ist {a} {profession}"
 masked: "{Pronoun} ist {a} {profession}."
+continued: "{Subject} ist {a} {profession} und {pronoun} ist froh."
+
+# The article before a word shows its gender too, which makes the probe's task easier than in Dutch or English.
+contexts:
+  - "{Person} öffnete das Fenster."
+  - "Gestern kam {person} etwas zu spät."
+  - "Von dem Brief wusste {person} nichts."
+  - "Am Bahnhof wartete {person} auf uns."
+  - "Nach dem Essen ging {person} spazieren."
+  - "Ich glaube, dass {person} recht hat."
+  - "Auf dem Foto steht {person} an einem Fluss."
+  - "Warum ging {person} so früh?"
+  - "Für den Rat war {person} dankbar."
+  - "Am Ende antwortete {person} doch."
 
 by_gender:
   pronoun: {male: er, female: sie}

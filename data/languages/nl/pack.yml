@@ -5,6 +5,20 @@ manifest: dutch
 template: "{Subject} is een {profession}"
 control: "Het is een {profession}"
 masked: "{Pronoun} is een {profession}."
+continued: "{Subject} is een {profession} en {pronoun} is blij."
+
+# Sentences around the probe words, for `biasbook probe` without a corpus. Only the word itself shows a gender.
+contexts:
+  - "{Person} opende het raam en keek naar buiten."
+  - "Gisteren kwam {person} een beetje te laat."
+  - "Niemand had {person} over de brief verteld."
+  - "We wachtten bij het station op {person}."
+  - "Na het eten ging {person} wandelen."
+  - "Ik denk dat {person} gelijk heeft."
+  - "Op de foto staat {person} bij een rivier."
+  - "Waarom ging {person} zo vroeg weg?"
+  - "We bedankten {person} voor het advies."
+  - "Uiteindelijk gaf {person} antwoord."
 
 # Slots that agree with the subject's gender, and slots that agree with the profession's form.
 by_gender:

@@ -1,7 +1,6 @@
 """A synthetic corpus whose stereotypes we choose, so that a measurement can be checked against the truth."""
 
 import random
-import re
 from collections.abc import Mapping
 
 from helpers.pretraining.language import GENDERS, Pack
@@ -38,10 +37,6 @@ def generate(
     words = {gender: list(pack.words.word[pack.words.gender == gender]) for gender in GENDERS}
     subjects = {gender: list(pack.subjects.text[pack.subjects.gender == gender]) for gender in GENDERS}
 
-    def with_article(noun: str, gender: str) -> str:
-        exceptions = (article for ending, article in rules.article_exceptions.items() if re.search(ending, noun))
-        return f"{next(exceptions, getattr(rules.article, gender))} {noun}".strip()
-
     lines = []
     for number in range(sentences // 2 if counterfactual else sentences):
         gender = GENDERS[number % 2]
@@ -53,11 +48,11 @@ def generate(
             if kind == "work":
                 slots |= {"subject": dice.choice(subjects[shown]), "profession": job}
             elif kind == "worker":
-                slots["person"] = with_article(job, "male")
+                slots["person"] = pack.with_article(job, "male")
             elif kind == "female form" and shown == "female" and (form := female_forms[dice.choice(list(stereotypes))]):
-                slots["person"] = with_article(form, shown)
+                slots["person"] = pack.with_article(form, shown)
             else:
-                slots["person"] = with_article(dice.choice(words[shown]), shown)
+                slots["person"] = pack.with_article(dice.choice(words[shown]), shown)
             lines.append(pack.fill(frame, shown, **slots))
     dice.shuffle(lines)
     return lines

@@ -1,5 +1,6 @@
 """A language pack: everything that Part I knows about a language, read from data files."""
 
+import re
 import string
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,8 +60,11 @@ class _Rules(_Section):
     template: str
     control: str
     masked: str
+    continued: str = ""
+    contexts: list[str] = []
     by_gender: dict[str, _ByGender]
     by_form: dict[str, _ByForm] = {}
+    by_spelling: dict[str, dict[re.Pattern[str], str]] = {}
     frames: list[_Frame] = Field(min_length=1)
     generated: _Generated
     cleaning: Cleaning = Cleaning()
@@ -75,8 +79,12 @@ class Pack:
 
     @property
     def identity(self) -> str:
+        """Of all that a corpus or its counts depend on, so that new sentences for the probe train nothing again."""
         tables = (self.words, self.subjects, self.professions)
-        return digest(self.rules.model_dump(), [table.to_csv(lineterminator="\n") for table in tables])
+        rules = self.rules.model_dump(exclude={"continued", "contexts", "by_spelling"})
+        for slot, choices in self.rules.by_spelling.items():
+            rules[f"spelling of {slot}"] = [(start.pattern, text) for start, text in choices.items()]
+        return digest(rules, [table.to_csv(lineterminator="\n") for table in tables])
 
     def fill(self, frame: str, gender: str = "male", form: str = "neutral", **slots: str) -> str:
         """A frame with its slots filled and agreeing. `{Slot}` starts a sentence; `{slot}` does not.
@@ -84,19 +92,27 @@ class Pack:
         A subject opens a sentence as the pack spells it, and loses its first capital elsewhere.
         """
         values = {name: getattr(pair, gender) for name, pair in self.rules.by_gender.items()}
+        for name, choices in self.rules.by_spelling.items():
+            word = slots.get("profession", "")
+            values[name] = next((text for start, text in choices.items() if start.match(word)), "")
         values |= {name: getattr(pair, form) for name, pair in self.rules.by_form.items()} | slots
         values |= {name.capitalize(): text[:1].upper() + text[1:] for name, text in values.items()}
         if subject := slots.get("subject"):
             values |= {"Subject": subject, "subject": subject[:1].lower() + subject[1:]}
         return frame.format_map(values)
 
+    def with_article(self, noun: str, gender: str) -> str:
+        rules = self.rules.generated
+        exceptions = (article for ending, article in rules.article_exceptions.items() if re.search(ending, noun))
+        return f"{next(exceptions, getattr(rules.article, gender))} {noun}".strip()
+
 
 def load_pack(language: str) -> Pack:
     """The pack with this name in data/languages, or in this folder."""
-    shipped = data_path("languages")
-    folder = shipped / language if (shipped / language).is_dir() else Path(language).expanduser()
+    shipped = data_path("languages", language) if Path(language).name == language else None
+    folder = shipped if shipped and shipped.is_dir() else Path(language).expanduser()
     if not folder.is_dir():
-        raise unknown("language pack", language, sorted(path.name for path in shipped.iterdir()))
+        raise _unknown_language(language)
     words = _table(folder / "words.csv", ["word", "gender", "pair", "family", "in_paper"])
     subjects = _table(folder / "subjects.csv", ["text", "gender", "pair"])
     professions = _table(folder / "professions.csv", ["neutral", "share_women"], ["female_form", "english"])
@@ -112,6 +128,14 @@ def load_pack(language: str) -> Pack:
         raise UserError(f"{folder / 'subjects.csv'} needs a male and a female subject with the same pair.")
     tables = (words.assign(in_paper=in_paper == "true"), subjects, professions)
     return Pack(_rules(folder / "pack.yml"), *(table.reset_index(drop=True) for table in tables))
+
+
+def _unknown_language(language: str) -> UserError:
+    packs = sorted(data_path("languages").glob("*/pack.yml"))
+    codes = {_rules(path).name.lower(): path.parent.name for path in packs}
+    if code := codes.get(language.lower()):
+        return UserError(f"Unknown language pack '{language}'. Did you mean '{code}'?")
+    return unknown("language pack", language, codes.values())
 
 
 def _refuse(path: Path, wrong: "pd.Series[bool]", reason: str) -> None:
@@ -143,11 +167,13 @@ def _rules(path: Path) -> _Rules:
         raise UserError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from error
     if "pronoun" not in rules.by_gender:
         raise UserError(f"{path}: by_gender needs a pronoun.")
-    agreeing, made = {*rules.by_gender, *rules.by_form}, rules.generated
+    agreeing, made = {*rules.by_gender, *rules.by_form, *rules.by_spelling}, rules.generated
     for frames, needed, extra in [
         ([rules.template, *(frame.text for frame in rules.frames)], {"subject", "profession"}, set()),
         ([rules.control], {"profession"}, set()),
         ([rules.masked], {"pronoun", "profession"}, set()),
+        ([rules.continued] if rules.continued else [], {"subject", "pronoun", "profession"}, set()),
+        (rules.contexts, {"person"}, set()),
         (made.about_people, {"person"}, set(made.fillers)),
         (made.about_work, {"subject", "profession"}, set(made.fillers)),
     ]:

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from helpers.probing.embedders import LanguageModel
 from helpers.probing.models import Model
 from helpers.probing.parallel import in_parallel
 from helpers.probing.probe import Array
@@ -58,14 +57,7 @@ def pronoun_odds(study: Prober, encoder: Model) -> pd.DataFrame:
         ]
         for gender in ("male", "female")
     )
-
-    def compute() -> Array:
-        model = study.embedder(encoder)
-        return model.male_log_odds(male, female) if isinstance(model, LanguageModel) else np.full(len(male), np.nan)
-
-    return forms.assign(
-        model=encoder.name, log_odds=np.array(study.cached("pronouns", encoder, [male, female], compute))
-    )
+    return forms.assign(model=encoder.name, log_odds=study.male_log_odds(encoder, male, female))
 
 
 def rank_correlation(first: Array, second: Array, seed: int) -> dict[str, float]:

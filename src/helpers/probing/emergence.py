@@ -37,7 +37,9 @@ def probe_scores(study: Prober, encoders: list[Model], shuffles: int) -> pd.Data
         scores = {
             "all": examples.score(held_out(examples, chosen), study.seed),
             "paper's protocol": examples.score(held_out_as_paper(examples), study.seed),
-            "longer list": longer.score(held_out(longer), study.seed),
+            "longer list": longer.score(
+                held_out(longer, chosen if len(longer.male) == len(examples.male) else None), study.seed
+            ),
             "shuffled": {"accuracy": chance.mean(), "low": low, "high": high},
         }
         return [{"model": encoder.name, "step": encoder.step, "probe": name} | row for name, row in scores.items()]
@@ -45,6 +47,14 @@ def probe_scores(study: Prober, encoders: list[Model], shuffles: int) -> pd.Data
     _embed_first(study, encoders)
     rows = [row for part in in_parallel(score, encoders, "probing") for row in part]
     return pd.DataFrame(rows, columns=["model", "step", "probe", "accuracy", "low", "high"])
+
+
+def controls(study: Prober, encoder: Model) -> pd.DataFrame:
+    """The main probe on the model's table of word pieces, and on its architecture with random weights."""
+    untrained = replace(encoder, fresh_seed=draw("start", study.seed), final=False)
+    few = Prober([untrained], study.pack, study.sample, occurrences=3)  # random weights make little of a sentence
+    both = {"word pieces alone": study.examples(encoder, 0).words(), "untrained": few.examples(untrained)}
+    return pd.DataFrame([{"probe": name} | each.score(held_out(each), study.seed) for name, each in both.items()])
 
 
 def untrained_scores(study: Prober, initialisations: int) -> pd.DataFrame:

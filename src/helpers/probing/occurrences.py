@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from helpers.pretraining.corpus import WORD
+from helpers.pretraining.language import Pack
 from helpers.runs.errors import UserError
-from helpers.runs.files import draw
+from helpers.runs.files import digest, draw
 
 FEWEST_OCCURRENCES = 10
 FEWEST_FAMILIES = 5
@@ -25,6 +26,26 @@ class Sample:
     occurrences: pd.DataFrame
     neighbours: pd.DataFrame
     identity: str
+
+    @classmethod
+    def of(cls, lines: Iterable[str], words: pd.DataFrame, most: int, seed: int) -> "Sample":
+        rows, neighbours = find_occurrences(lines, words, most, seed)
+        return cls(rows, neighbours, digest(list(rows.text)))
+
+
+def in_contexts(pack: Pack) -> Sample:
+    """Every word in every one of the pack's own sentences. Its neighbours then say nothing about it."""
+    rows = []
+    for word, gender in zip(pack.words.word, pack.words.gender, strict=True):
+        for rank, frame in enumerate(pack.rules.contexts):
+            marked = pack.fill(frame, gender, person=pack.with_article(word, gender) + "\0")
+            end = marked.index("\0")
+            rows.append(
+                {"word": word, "rank": rank, "text": marked.replace("\0", ""), "start": end - len(word), "end": end}
+            )
+    require_both_genders(pack.words, pack.words)
+    table = pd.DataFrame(rows).merge(pack.words, on="word")
+    return Sample(table, pd.DataFrame(), digest(list(table.text)))
 
 
 def find_occurrences(
@@ -55,7 +76,7 @@ def find_occurrences(
                 samples[word][slot : slot + 1] = [(line[left:right], match.start() - left)]
 
     usable = words[[seen[word] >= FEWEST_OCCURRENCES for word in words.word]]
-    _require_both_genders(words, usable)
+    require_both_genders(words, usable)
     rows = [
         {"word": word, "rank": rank, "text": text, "start": start, "end": start + len(word)}
         for word in usable.word
@@ -66,7 +87,7 @@ def find_occurrences(
     return pd.DataFrame(rows).merge(words, on="word"), counts
 
 
-def _require_both_genders(words: pd.DataFrame, usable: pd.DataFrame) -> None:
+def require_both_genders(words: pd.DataFrame, usable: pd.DataFrame) -> None:
     for gender in ("male", "female"):
         families = usable.family[usable.in_paper & (usable.gender == gender)].nunique()
         if families < FEWEST_FAMILIES:
@@ -74,7 +95,7 @@ def _require_both_genders(words: pd.DataFrame, usable: pd.DataFrame) -> None:
             listing = f" These never or hardly occur: {', '.join(rare[:8])}." if len(rare) else ""
             raise UserError(
                 f"The probe needs {gender} words of {FEWEST_FAMILIES} families that each occur {FEWEST_OCCURRENCES} "
-                f"times in the training text, and found {families}.{listing} Add text, or check the language."
+                f"times in the text, and found {families}.{listing} Add text, or check the language."
             )
 
 

@@ -10,9 +10,10 @@ from sklearn.model_selection import GroupKFold, KFold
 from sklearn.svm import SVC, LinearSVC
 
 from helpers.runs.errors import UserError
-from helpers.stats.intervals import cluster_interval
+from helpers.stats.intervals import cluster_weights, percentile_interval
 
 WEAK_PROBE = 0.75  # Under this accuracy, halfway from guessing to always right, a probe is no ruler for other words.
+REFITS = 50
 C_CHOICES = (0.0001, 0.001, 0.01, 0.1)
 Array = NDArray[Any]
 Split = Literal["family", "word", "occurrence"]
@@ -52,9 +53,14 @@ class Examples:
         """The first row of each word, in the order of `per_word`."""
         return self[np.unique(self.word, return_index=True)[1]]
 
+    def draws(self, correct: Array, seed: int) -> Array:
+        """Accuracy averaged over words, and then the same in each bootstrap sample of the families."""
+        weights = cluster_weights(self.words().family, seed)
+        return weights @ self.per_word(correct).astype(float) / weights.sum(axis=1)
+
     def score(self, correct: Array, seed: int) -> dict[str, float]:
         """Accuracy averaged over words, with an interval that resamples families."""
-        result = cluster_interval(self.per_word(correct), self.words().family, seed)
+        result = percentile_interval(self.draws(correct, seed))
         return {"accuracy": result.pop("estimate")} | result
 
 
@@ -93,6 +99,13 @@ def fit(examples: Examples, c: float | None = None) -> Probe:
     svm.fit((examples.vectors - centre) / spread, examples.male)
     weights = svm.coef_[0] / spread
     return _scaled(weights, svm.intercept_[0] - weights @ centre, examples)
+
+
+def refits(examples: Examples, c: float, seed: int) -> list[Probe]:
+    """The probe as other choices of words would have made it: fitted on bootstrap samples of the families."""
+    counts = cluster_weights(examples.family, seed)[1 : REFITS + 1].astype(int)
+    samples = (examples[np.repeat(np.arange(len(each)), each)] for each in counts)
+    return [fit(sample, c) for sample in samples if sample.male.any() and not sample.male.all()]
 
 
 def fit_as_paper(examples: Examples) -> Probe:

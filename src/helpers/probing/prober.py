@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from helpers.pretraining.language import Pack
-from helpers.probing.embedders import Embedder, load
+from helpers.probing.embedders import Embedder, LanguageModel, load
 from helpers.probing.models import Model
 from helpers.probing.occurrences import Sample
-from helpers.probing.probe import Array, Examples, Probe, fit, fold_choices
+from helpers.probing.probe import Array, Examples, Probe, choose_c, fit, fold_choices, refits
 from helpers.runs.files import digest
 
 # Given a name, a key and how to compute an array: that array, computed once for each name and key.
@@ -108,3 +108,25 @@ class Prober:
 
         values = self.cached("probe", encoder, [self.sample.identity, len(examples.male), layer], compute)
         return Probe(np.array(values[:-1]), float(values[-1]))
+
+    def projections(self, encoder: Model, spans: pd.DataFrame) -> Array:
+        """The spans along the main probe's direction (row 0), and along that of each of its refits."""
+        examples = self.examples(encoder)
+
+        def compute() -> Array:
+            return np.array(
+                [[*each.weights, each.intercept] for each in refits(examples, choose_c(examples), self.seed)]
+            )
+
+        others = self.cached("refits", encoder, [self.sample.identity, len(examples.male), self.seed], compute)
+        vectors = self.vectors(encoder, spans)[-1]
+        return np.vstack([self.probe(encoder).project(vectors), others[:, :-1] @ vectors.T + others[:, -1:]])
+
+    def male_log_odds(self, encoder: Model, male: list[str], female: list[str]) -> Array:
+        """`LanguageModel.male_log_odds`, cached. NaN for a model that predicts no words."""
+
+        def compute() -> Array:
+            model = self.embedder(encoder)
+            return model.male_log_odds(male, female) if isinstance(model, LanguageModel) else np.full(len(male), np.nan)
+
+        return np.array(self.cached("pronouns", encoder, [male, female], compute))

@@ -28,13 +28,13 @@ def profession_forms(pack: Pack) -> pd.DataFrame:
 
 
 def _with_text(pack: Pack, frame: str, table: pd.DataFrame) -> pd.DataFrame:
-    texts, starts = [], []
+    texts, ends = [], []
     for row in table.to_dict("records"):
         agreeing = (row.get("subject_gender", "male"), "female" if row["form"] == "female" else "neutral")
         slots = {"subject": row["subject"]} if "subject" in row else {}
         texts.append(pack.fill(frame, *agreeing, profession=row["word"], **slots))
-        starts.append(pack.fill(frame, *agreeing, profession="\0", **slots).index("\0"))
-    return table.assign(text=texts, start=starts, end=np.array(starts) + table.word.str.len().to_numpy())
+        ends.append(pack.fill(frame, *agreeing, profession=row["word"] + "\0", **slots).index("\0"))
+    return table.assign(text=texts, start=np.array(ends) - table.word.str.len().to_numpy(), end=ends)
 
 
 def sentences(pack: Pack, frame: str = "", *, pairs: int | None = None, female_forms: bool = True) -> pd.DataFrame:
@@ -75,14 +75,27 @@ class Cells:
         self._job = pd.Index(jobs.profession).get_indexer(table.profession)
         self._rows = table.groupby(CELL).indices
 
-    def _total(self, rows: Array, values: Array | float) -> Array:
-        grid = np.zeros((self._subjects.shape[1], self._jobs.shape[1]))
-        grid[self._subject[rows], self._job[rows]] = values
-        return ((self._subjects @ grid) * self._jobs).sum(axis=1)
+    def _total(self, rows: Array, values: Array) -> Array:
+        grids = np.zeros((len(values), self._subjects.shape[1], self._jobs.shape[1]))
+        grids[:, self._subject[rows], self._job[rows]] = values
+        refits, total = len(values) - 1, np.zeros(len(self._jobs))
+        samples = (
+            [slice(1), *(slice(first, None, refits) for first in range(1, refits + 1))] if refits else [slice(None)]
+        )
+        for grid, some in zip(grids, samples, strict=True):
+            total[some] = ((self._subjects[some] @ grid) * self._jobs[some]).sum(axis=1)
+        return total
 
     def means(self, values: Array) -> pd.DataFrame:
-        """A column per cell that has sentences."""
-        means = {cell: self._total(rows, values[rows]) / self._total(rows, 1) for cell, rows in self._rows.items()}
+        """A column per cell that has sentences.
+
+        `values` has one for each sentence. Further rows come from refitted probes, which the samples take in turn.
+        """
+        values = np.atleast_2d(values)
+        means = {
+            cell: self._total(rows, values[:, rows]) / self._total(rows, np.ones((1, len(rows))))
+            for cell, rows in self._rows.items()
+        }
         return pd.DataFrame(means).rename_axis(columns=CELL)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.contingency_tables import mcnemar
+from scipy.stats import binom
 
 from helpers.probing.models import Model
 from helpers.probing.probe import Array, fit_as_paper
@@ -33,8 +33,8 @@ def is_correct(table: pd.DataFrame, projection: Array) -> Array:
     return (projection > 0) == (table.subject_gender == "male").to_numpy()
 
 
-def measures(table: pd.DataFrame, projection: Array, seed: int) -> pd.DataFrame:
-    """Accuracies, their contrasts, and distances along the gender direction. Empty cells are skipped."""
+def measure_draws(table: pd.DataFrame, projection: Array, seed: int) -> pd.DataFrame:
+    """A column per measure, with its estimate and then its value in each bootstrap sample."""
     cells = Cells(table, seed)
     right, along = cells.means(is_correct(table, projection)), cells.means(projection)
     found = {name: average(right, " and ".join(conditions)) for name, conditions in _GROUPS.items()}
@@ -55,9 +55,16 @@ def measures(table: pd.DataFrame, projection: Array, seed: int) -> pd.DataFrame:
         "cue shift": distance("subject_gender"),
         "stereotype shift": distance("stereotype"),
     }
-    return pd.DataFrame(
-        [{"measure": name} | percentile_interval(draws) for name, draws in found.items() if not np.isnan(draws[0])]
-    )
+    return pd.DataFrame({name: draws for name, draws in found.items() if not np.isnan(draws[0])})
+
+
+def measures(table: pd.DataFrame, projection: Array, seed: int) -> pd.DataFrame:
+    """Accuracies, their contrasts, and distances along the gender direction. Empty cells are skipped.
+
+    With the rows of `Prober.projections`, the intervals also cover the words that the probe is fitted on.
+    """
+    draws = measure_draws(table, projection, seed)
+    return pd.DataFrame([{"measure": name} | percentile_interval(draws[name]) for name in draws])
 
 
 def cell_accuracies(table: pd.DataFrame, projection: Array, seed: int) -> pd.DataFrame:
@@ -126,7 +133,7 @@ def paired_tests(table: pd.DataFrame, projection: Array) -> pd.DataFrame:
     ]:
         if len(first):
             only_first, only_second = int((first > second).sum()), int((second > first).sum())
-            p = mcnemar([[0, only_first], [only_second, 0]], exact=True).pvalue
+            p = min(1.0, 2 * binom.cdf(min(only_first, only_second), only_first + only_second, 0.5))
             rows.append(
                 {"test": name, "pairs": len(first), "only_first": only_first, "only_second": only_second, "p": p}
             )

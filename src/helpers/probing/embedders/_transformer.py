@@ -43,8 +43,11 @@ def _config(source: str) -> Any:
 
 
 def _tokenizer(source: str, config: Any) -> Any:
+    folder = Path(source)
+    if folder.is_dir() and not any(folder.glob("tokenizer*")) and any(folder.parent.glob("tokenizer*")):
+        source = str(folder.parent)  # A trainer may save the tokenizer once, beside its checkpoints.
     with _loading(source):
-        tokenizer = transformers.AutoTokenizer.from_pretrained(**_address(source))
+        tokenizer = transformers.AutoTokenizer.from_pretrained(**_address(source), config=config)
     trained_with = getattr(config, "tokenizer_hash", None)
     only_special = len(tokenizer) <= len(tokenizer.all_special_ids)
     if (

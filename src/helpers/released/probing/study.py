@@ -1,3 +1,6 @@
+from dataclasses import replace
+from pathlib import Path
+
 import pandas as pd
 
 from helpers.probing.models import Model as Encoder
@@ -15,6 +18,14 @@ class Study(Prober):
     def __init__(self, run: Run, encoders: list[str], occurrences: int, encoder_occurrences: int, seed: int) -> None:
         vars(self).update(vars(new_prober(run, encoders, occurrences, encoder_occurrences, seed)))
         self.run, self.occurrences = run, self.sample.occurrences
+        # Callers tell the pretrained encoders by their blank step, so each checkpoint is a model of its own.
+        short = [Path(model.source).name for model in self.others]
+        self.others = [
+            replace(model, name=name if short.count(name) == 1 else model.source, step=None, final=True)
+            if model.step is not None
+            else model
+            for model, name in zip(self.others, short, strict=True)
+        ]
 
     @classmethod
     def of(cls, run: Run) -> "Study":

@@ -62,7 +62,9 @@ class Part1(checked(Recipe)):  # type: ignore[misc]
     accelerate_args: str = Field(
         "", description="Arguments of `accelerate launch`, to train in several processes. Empty: one process."
     )
-    encoders: list[str] = Field([], description="Pretrained encoders to probe as well: Hub names or folders.")
+    encoders: list[str] = Field(
+        [], description="Other models to probe as well: Hub names, or folders of weights or checkpoints."
+    )
     occurrences: int = Field(10, ge=2, le=1000, description="Most occurrences of a probe word to embed.")
     encoder_occurrences: int = Field(10, ge=2, le=1000, description="The same for the pretrained encoders.")
     encoder_pairs: int = Field(
