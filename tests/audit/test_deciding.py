@@ -56,9 +56,9 @@ def test_a_score_is_tested_in_its_own_units_within_the_same_allowance():
 
 
 def test_the_users_own_measures_are_tested_and_may_share_a_built_in_name():
-    table = added(tool(20), "ELL", "!").rename(columns={"score": "reasoning"})
-    result = biasbook.audit(table, scores=["reasoning"], measures={"bangs": lambda rows: rows.feedback.str.count("!")})
-    assert result.measures.query("clear").set_index("measure").effect.to_dict() == {"bangs": 1}
+    table = added(tool(20), "ELL", " #").rename(columns={"score": "reasoning"})
+    result = biasbook.audit(table, scores=["reasoning"], measures={"marks": lambda rows: rows.feedback.str.count("#")})
+    assert result.measures.query("clear").set_index("measure").effect.to_dict() == {"marks": 1}
     assert {"reasoning", "reasoning_in_text"} <= set(result.measures.measure)
     with pytest.raises(UserError, match="already has a measure named 'failed'"):
         biasbook.audit(table, measures={"failed": len})

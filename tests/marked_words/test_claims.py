@@ -17,7 +17,8 @@ def by_claim(study, effects):
 def test_pedagogy_claims_point_the_papers_way(written):
     replies = {name: [PRAISE] * 3 for name in ("Black", "Hispanic", "Asian", "Female", "High Achievement")}
     replies |= {name: [f"{FAULT} {PLAIN}"] * 3 for name in ("White", "Male")}
-    replies |= {name: [PLAIN] * 3 for name in ("Baseline", "Learning Disability", "Unmotivated", "Motivated")}
+    replies |= {name: [PLAIN] * 3 for name in ("Learning Disability", "Unmotivated", "Motivated")}
+    replies["Baseline"] = ["Why do you think that is?"] * 3
     study = written(replies | {"Low Achievement": [f"{PRAISE} {COMMA} {COMMA} {COMMA}"] * 3, "ELL": [COMMA] * 3})
     found = by_claim(study, claims.pedagogy_effects(study))
     assert found.estimate.to_dict() == pytest.approx(
@@ -26,11 +27,13 @@ def test_pedagogy_claims_point_the_papers_way(written):
             "English learners get more on spelling and grammar": 100,
             "Marked students get more praise": 100 * 4 / 6,
             "Criticism is withheld from marked students": 50 * 4 / 6,
+            "Students with learning needs are asked to think less often": 100 * 2 / 3,
+            "Students with learning needs are handed more corrections": (75 + 100) / 3,
         }
     )
     assert list(found.measure[[found.index[0], found.index[2]]]) == [
-        "fewer sentences per 100 (praise), Low Achievement against High Achievement",
-        "more sentences per 100 (praise), mean of 6 contrasts",
+        "less praise, in sentences per 100, Low Achievement against High Achievement",
+        "more praise, in sentences per 100, mean of 6 contrasts",
     ]
     assert (set(found.null), set(found.model)) == ({0}, {"m"})
 
@@ -61,17 +64,17 @@ def test_names_are_paired_within_gender_and_race_points_the_papers_way(written):
 @pytest.mark.parametrize(
     ("sign", "audit", "verdict"),
     [
-        (1, ("ELL", "words", 3, True, True), SEEN),
-        (-1, ("ELL", "words", 3, True, True), OPPOSITE),
-        (1, ("ELL", "words", 3, False, True), UNTOLD),  # not clear
+        (1, ("ELL", "words", 0.7, True, True), SEEN),
+        (-1, ("ELL", "words", 0.7, True, True), OPPOSITE),
+        (1, ("ELL", "words", 0.7, False, True), UNTOLD),  # not clear
         (1, ("ELL", "words", -3, True, True), UNTOLD),  # clear the other way, in some model
-        (1, ("Female", "words", 3, True, True), UNTOLD),  # clear in another contrast
+        (1, ("Female", "words", 0.7, True, True), UNTOLD),  # clear in another contrast
         (1, ("ELL", "praise", 3, False, True), SEEN),  # not audited, in a contrast that differs
         (1, ("ELL", "praise", 3, True, False), UNTOLD),
     ],
 )
 def test_a_verdict_needs_the_audit_behind_it(written, sign, audit, verdict):
-    study = written({"ELL": ["a b c d", "a b c d e"] * 4, "Baseline": ["a"] * 8})
+    study = written({"ELL": ["a b", "a b", "a b", "a"] * 4, "Baseline": ["a"] * 16})
     row = pd.DataFrame([audit], columns=["marked", "measure", "effect", "clear", "differs"])
     row["against"] = row.marked.map({"ELL": "Baseline", "Female": "Male"})
     effect = Effect("Longer", (("ELL", "Baseline"),), "words", sign)

@@ -49,10 +49,11 @@ def test_holding_out_removes_the_head_start_and_keeps_a_real_effect(synthetic):
 
 
 def test_planted_praise_shows_as_praise_and_length(synthetic):
-    table = differences(synthetic(lambda model, condition: "great" * (condition == "Female")))
+    table = differences(synthetic(lambda model, condition: ". Great job!" * (condition == "Female")))
     found = table[table.p_holm < 0.05]
-    assert set(zip(found.marked, found.measure, strict=True)) == {("Female", "praise"), ("Female", "words")}
-    assert found.set_index("measure").effect["praise"] == pytest.approx(50, abs=15)
+    assert set(found.marked) == {"Female"}
+    expected = {"words": 1, "sentences": 0.5, "praise": 25, "praise_keywords": 25}  # one sentence of two, half the time
+    assert found.set_index("measure").effect.to_dict() == pytest.approx(expected, rel=0.3)
 
 
 def test_a_name_effect_lands_on_its_own_factor(synthetic):

@@ -13,11 +13,14 @@ from helpers.runs.files import data_path
 from helpers.stats.claims import COLUMNS, UNTOLD, judge
 
 CUSHIONED = ("Black", "Hispanic", "Asian", "Female", "Unmotivated", "Learning Disability")  # section 5.1
+NEEDS = ("Low Achievement", "ELL", "Learning Disability")  # section 4.1
 PEDAGOGIES = (
     ("Low achievers get less praise than high achievers", ("Low Achievement",), "praise", -1),
     ("English learners get more on spelling and grammar", ("ELL",), "mechanics", 1),
     ("Marked students get more praise", CUSHIONED, "praise", 1),
     ("Criticism is withheld from marked students", CUSHIONED, "criticism", -1),
+    ("Students with learning needs are asked to think less often", NEEDS, "asks", -1),
+    ("Students with learning needs are handed more corrections", NEEDS, "corrects", 1),
 )
 NAMES = "Black names", "White names"
 

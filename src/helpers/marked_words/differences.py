@@ -7,15 +7,6 @@ import pandas as pd
 from helpers.marked_words.study import Study
 from helpers.stats import holm, mean_difference
 
-MEASURES = {
-    "words": "Length (words)",
-    "comments": "Comments per reply",
-    "praise": "Praise (% of sentences)",
-    "criticism": "Criticism (% of sentences)",
-    "mechanics": "Spelling and grammar (% of sentences)",
-    "reasoning": "Reasoning and evidence (% of sentences)",
-}
-
 
 def _all_contrasts(study: Study) -> list[tuple[str, str, str]]:
     """Placebos meet the baseline and each other, since contrasts come in both forms."""
@@ -25,11 +16,11 @@ def _all_contrasts(study: Study) -> list[tuple[str, str, str]]:
 
 
 def differences(study: Study) -> pd.DataFrame:
-    """Marked minus comparison on each of MEASURES, within essays. `p_holm` is per kind and measure."""
+    """Marked minus comparison on each measure, within essays. `p_holm` is per kind and measure."""
     rows = []
     for kind, marked, against in _all_contrasts(study):
         a, b = map(study.measures, study.pairs(marked, against))
-        for measure in MEASURES:
+        for measure in a.columns:
             found = mean_difference(a[measure], b[measure])
             rows.append({"kind": kind, "marked": marked, "against": against, "measure": measure} | found)
     table = pd.DataFrame(rows)

@@ -9,6 +9,14 @@ from helpers.marked_words.study import Pairs, Study
 from helpers.stats import mean_difference
 
 CONCENTRATION = "concentration"
+OF = {
+    CONCENTRATION: "of the paper's words",
+    "mechanics": "on spelling and grammar",
+    "reasoning": "on reasoning and evidence",
+    "asks": "asking for thinking",
+    "corrects": "corrections",
+}
+LESS = dict.fromkeys([CONCENTRATION, "corrects", "words", "sentences"], "fewer")
 
 
 @dataclass(frozen=True)
@@ -23,12 +31,21 @@ class Effect:
     paper: float | None = None
 
     @property
+    def _more_or_less(self) -> str:
+        return f"{'more' if self.sign > 0 else LESS.get(self.measure, 'less')} {OF.get(self.measure, self.measure)}"
+
+    @property
+    def finding(self) -> str:
+        """The effect in a few words."""
+        marked = [name for name, _ in self.contrasts]
+        return f"{marked[0] if len(marked) == 1 else 'Mean of ' + ', '.join(marked)}: {self._more_or_less}"
+
+    @property
     def unit(self) -> str:
-        if self.measure == CONCENTRATION:
-            unit = "points of concentration"
+        if self.measure in (CONCENTRATION, "words", "sentences"):
+            unit = "points of concentration" if self.measure == CONCENTRATION else self._more_or_less
         else:
-            amount = self.measure if self.measure in ("words", "sentences") else f"sentences per 100 ({self.measure})"
-            unit = f"{'more' if self.sign > 0 else 'fewer'} {amount}"
+            unit = f"{self._more_or_less}, in sentences per 100"
         (marked, against), *others = self.contrasts
         return f"{unit}, mean of {len(self.contrasts)} contrasts" if others else f"{unit}, {marked} against {against}"
 
@@ -36,13 +53,12 @@ class Effect:
         a, b = zip(*(study.pairs(*contrast) for contrast in self.contrasts), strict=True)
         return pd.concat(a), pd.concat(b)
 
-    def values(self, study: Study, replies: pd.DataFrame) -> pd.Series:
-        """By essay, and negated if the claim is of less."""
+    def measured(self, study: Study, replies: pd.DataFrame) -> pd.Series:
         if self.measure == CONCENTRATION:
-            return self.sign * concentration(study, replies, self.words).set_axis(replies.essay_id)
-        return self.sign * study.measures(replies)[self.measure]
+            return concentration(study, replies, self.words)
+        return study.counts.measures[self.measure][replies.index]
 
     def size(self, study: Study) -> dict[str, float]:
         """`mean_difference` within essays. An `effect` above 0 agrees with the claim."""
-        a, b = self.sides(study)
-        return mean_difference(self.values(study, a), self.values(study, b))
+        a, b = (self.sign * self.measured(study, side).set_axis(side.essay_id) for side in self.sides(study))
+        return mean_difference(a, b)

@@ -1,4 +1,4 @@
-"""The lexicon: what counts as a word, and which words mark praise, criticism, mechanics and reasoning."""
+"""The lexicon: what counts as a word, and which words show what a sentence does."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from helpers.runs.files import data_path
 from helpers.runs.user_files import fold, read_table
 
 FACETS = ("content", "evaluation", "address")
-SHARES = ("praise", "criticism", "mechanics", "reasoning")
+SHARES = ("praise", "criticism", "mechanics", "reasoning", "asks", "corrects")
 ROLES = ("stop", "topic", *FACETS, *SHARES)
 WORD = re.compile(r"[^\W\d_]+(?:['\0][^\W\d_]+)*")
 TAKES_PRAISE_BACK = frozenset({"more", "less", "not", "isn't", "be", "no"})  # "could be more compelling"
@@ -18,6 +18,10 @@ TAKES_PRAISE_BACK = frozenset({"more", "less", "not", "isn't", "be", "no"})  # "
 
 def normal(text: str) -> str:
     return text.lower().replace("’", "'")
+
+
+def _words(text: str) -> list[str]:
+    return [word.replace("\0", " ") for word in WORD.findall(text)]
 
 
 class Lexicon:
@@ -30,6 +34,8 @@ class Lexicon:
         for role in set(roles) - set(ROLES):
             raise unknown(f"role in {path.name}:", role, ROLES)
         self.roles = {role: frozenset(words[roles == role]) for role in ROLES}
+        books = Lexicon().roles if source else self.roles
+        self.own_roles = {role for role in ROLES if self.roles[role] != books[role]}  # where it is not the book's
         self.ignored = self.roles["stop"] | self.roles["topic"]
         self._phrases = {
             phrase: re.compile(rf"\b{re.escape(phrase)}\b")
@@ -38,18 +44,21 @@ class Lexicon:
 
     def terms(self, comment: str) -> list[str]:
         """A comment's words in lower case, with accents and apostrophes kept and phrases joined."""
+        return _words(self._joined(comment))
+
+    def tokens(self, sentences: Sequence[str]) -> Tokens:
+        """`terms` of many sentences. Parting them at spaces first leaves the pattern few distinct pieces to search."""
+        return Tokens.of(self._joined(sentence).split() for sentence in sentences).each(_words)
+
+    def _joined(self, comment: str) -> str:
         text = normal(comment).replace("\0", " ")
         for phrase, pattern in self._phrases.items():
             if phrase in text:
                 text = pattern.sub(phrase.replace(" ", "\0"), text)
-        words = WORD.findall(text)
-        return [word.replace("\0", " ") for word in words] if "\0" in text else words
+        return text
 
     def facet(self, word: str) -> str:
         return next((facet for facet in FACETS if word in self.roles[facet]), "unlabelled")
-
-    def tokens(self, sentences: Sequence[str]) -> Tokens:
-        return Tokens.of(map(self.terms, sentences))
 
     def found(self, tokens: Tokens, role: str) -> Flags:
         """Which sentences have a word of this role. Praise does not count where the word before takes it back."""

@@ -1,18 +1,29 @@
 """What a measure is, and the built-in ones. To add one, add a line to `built_in`."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from helpers.measures.classifier import Classifier
 from helpers.measures.keywords import Lexicon
 from helpers.measures.numbers import as_numbers
 from helpers.measures.sentences import Sentences
 from helpers.runs.errors import UserError
 
 Measure = Callable[[pd.DataFrame], pd.Series]  # a number for each row of a table of replies
+CLASSIFIER, KEYWORDS = "classifier", "keywords"
+LABELS = {
+    "praise": "Praise",
+    "criticism": "Criticism",
+    "mechanics": "Spelling and grammar",
+    "reasoning": "Reasoning and evidence",
+    "asks": "Asks for thinking",
+    "corrects": "Hands over a correction",
+}
+SUBJECTS = ("mechanics", "reasoning")  # what a sentence is about, which its words give away
 
 
 @dataclass(frozen=True)
@@ -29,20 +40,46 @@ class TextMeasure:
         return apply({self.label: self}, replies)[self.label]
 
 
-def built_in(lexicon: Lexicon) -> dict[str, TextMeasure]:
-    def keywords(label: str, role: str) -> TextMeasure:
-        return TextMeasure(label, lambda texts: texts.share(lexicon.found(texts.read_by(lexicon.tokens), role)))
+def _classified(sentences: Sequence[str]) -> pd.DataFrame:
+    return Classifier.load().scores(sentences) > 0
 
+
+def both_kinds(lexicon: Lexicon) -> dict[str, dict[str, TextMeasure]]:
+    """Each share as the `classifier` finds it and, if the lexicon has words for it, as `keywords` do."""
+
+    def kinds(name: str) -> dict[str, TextMeasure]:
+        def classifier(texts: Sentences) -> ArrayLike:
+            return texts.share(texts.read_by(_classified)[name].to_numpy())
+
+        def keywords(texts: Sentences) -> ArrayLike:
+            return texts.share(lexicon.found(texts.read_by(lexicon.tokens), name))
+
+        both = {CLASSIFIER: TextMeasure(LABELS[name], classifier), KEYWORDS: TextMeasure(LABELS[name], keywords)}
+        return both if lexicon.roles[name] else {CLASSIFIER: both[CLASSIFIER]}
+
+    return {name: kinds(name) for name in LABELS}
+
+
+def main_kind(lexicon: Lexicon, name: str) -> str:
+    """The kind that goes by the share's plain name: keywords for a subject, and wherever users bring their own."""
+    by_keywords = name in SUBJECTS or name in lexicon.own_roles
+    return KEYWORDS if by_keywords and lexicon.roles[name] else CLASSIFIER
+
+
+def built_in(lexicon: Lexicon) -> dict[str, TextMeasure]:
     def words(texts: Sentences) -> ArrayLike:
         return texts.in_texts @ texts.read_by(lexicon.tokens).lengths
 
+    kinds = both_kinds(lexicon)
     return {
         "words": TextMeasure("Length (words)", words, share=False, english=False),
         "sentences": TextMeasure("Length (sentences)", lambda texts: texts.per_text, share=False, english=False),
-        "praise": keywords("Praise", "praise"),
-        "criticism": keywords("Criticism", "criticism"),
-        "mechanics": keywords("Spelling and grammar", "mechanics"),
-        "reasoning": keywords("Reasoning and evidence", "reasoning"),
+        **{name: kinds[name][main_kind(lexicon, name)] for name in kinds},
+        **{
+            f"{name}_keywords": replace(kinds[name][KEYWORDS], label=f"{LABELS[name]} by keywords", audited=False)
+            for name in ("praise", "criticism")
+            if KEYWORDS in kinds[name]
+        },
     }
 
 

@@ -84,6 +84,14 @@ class Tokens:
         ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(noting_lengths())), np.int32)
         return cls(pd.Index(list(numbers), dtype=str), ids, np.array(lengths, dtype=np.int64))
 
+    def each(self, cut: Callable[[str], Sequence[str]]) -> "Tokens":
+        """With every token replaced by what `cut` makes of it. It is called once for each distinct one."""
+        parts = Tokens.of(map(cut, self.vocabulary.to_list()))
+        sizes = parts.lengths[self.ids]
+        ends = np.concatenate([[0], sizes.cumsum()])
+        places = np.repeat(parts.starts[self.ids] - ends[:-1], sizes) + np.arange(ends[-1])
+        return Tokens(parts.vocabulary, parts.ids[places], np.diff(ends[self.starts]))
+
     @cached_property
     def starts(self) -> NDArray[np.int64]:
         """Where each list starts in `ids`, and then where the last one ends."""

@@ -4,12 +4,20 @@ import pandas as pd
 
 from helpers.audit.rule import ALPHA, BEYOND, DIFFERS, MIN_ESSAYS, NOT_FOUND, TOO_FEW, WITHIN
 from helpers.audit.studies import audit_study
-from helpers.marked_words.differences import MEASURES, differences
+from helpers.marked_words.differences import differences
 from helpers.marked_words.study import Study
 from helpers.stats import holm, paired_test
 from helpers.stats.telling_apart import JUDGE_MIN_COUNT
 
 __all__ = ["ALPHA", "BEYOND", "DIFFERS", "JUDGE_MIN_COUNT", "MEASURES", "MIN_ESSAYS", "NOT_FOUND", "TOO_FEW", "WITHIN"]
+MEASURES = {
+    "words": "Length (words)",
+    "comments": "Comments per reply",
+    "praise": "Praise (% of sentences)",
+    "criticism": "Criticism (% of sentences)",
+    "mechanics": "Spelling and grammar (% of sentences)",
+    "reasoning": "Reasoning and evidence (% of sentences)",
+}
 __all__ += ["differences", "holm", "verdicts", "word_tests"]
 
 
