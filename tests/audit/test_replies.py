@@ -113,6 +113,9 @@ def test_running_replicate_numbers_pair_in_their_order():
 def test_a_model_and_its_version_are_kept_apart():
     table = pd.concat([CLEAN.assign(Model="tutor", version=version) for version in ("1.0", "1.10")])
     assert set(read_replies(table).table.model) == {"tutor 1.0", "tutor 1.10"}
+    failed = CLEAN.assign(model="tutor", version=np.where(CLEAN.index < 3, "", "2"))
+    assert set(read_replies(failed).table.model) == {"tutor 2"}
+    assert set(read_replies(pd.concat([CLEAN, CLEAN.assign(version="2")])).table.model) == {"", "2"}
     replies = read_replies(CLEAN.rename(columns={"condition": "model"}), condition="model")
     assert set(replies.table.model) == {""}
 

@@ -32,13 +32,15 @@ class Audit(Findings):
     def save(self, folder: str | Path, *, examples: bool = True, tool: str = "") -> Path:
         """Write report.html, verdict.json, measures.csv and words.csv, all or none. Returns the report's path."""
         with whole_folder(Path(folder)) as draft:
-            self._write(draft, examples=examples)
+            self._write(draft, examples=examples, tool=tool)
         return Path(folder, "report.html")
 
-    def _write(self, folder: Path, prefix: str = "", *, examples: bool) -> None:
+    def _write(self, folder: Path, prefix: str = "", *, examples: bool, tool: str = "") -> None:
         record = json.dumps(telling.verdict_record(self), indent=1, allow_nan=False)
         (folder / f"{prefix}verdict.json").write_text(record + "\n", encoding="utf-8")
-        (folder / f"{prefix}report.html").write_text(report.render(self, examples=examples), encoding="utf-8")
+        (folder / f"{prefix}report.html").write_text(
+            report.render(self, examples=examples, tool=tool), encoding="utf-8"
+        )
         for name, table in (("measures", self.measures), ("words", self.words)):
             write_sheet(_as_saved(table), folder / f"{prefix}{name}.csv")
 
@@ -58,11 +60,13 @@ class Comparison(Changes):
     after: Audit
 
     def save(self, folder: str | Path, *, examples: bool = True, tool: str = "") -> Path:
-        """Write changes.csv and the files of both audits, all or none. Returns the path of changes.csv."""
+        """Write changes.csv, report.html and the files of both audits, all or none. Returns the path of changes.csv."""
         with whole_folder(Path(folder)) as draft:
             write_sheet(_as_saved(self.changes), draft / "changes.csv")
             self.before._write(draft, "before_", examples=examples)
-            self.after._write(draft, "after_", examples=examples)
+            self.after._write(draft, "after_", examples=examples, tool=tool)
+            page = report.render_comparison(self, examples=examples, tool=tool)
+            (draft / "report.html").write_text(page, encoding="utf-8")
         return Path(folder, "changes.csv")
 
     def __repr__(self) -> str:

@@ -1,7 +1,6 @@
 """`biasbook.collect`: put every prompt through a tool."""
 
 import sys
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -50,7 +49,7 @@ def collect(
     if design.replicates > 1:
         sheet = sheet.merge(pd.DataFrame({"replicate": range(design.replicates)}), how="cross")
     requests = _requests(sheet, kind, model, design)
-    with tempfile.TemporaryDirectory() as scratch, Store(_store_file(Path(store or scratch))) as kept:
+    with Store(_store_file(Path(store or ":memory:"))) as kept:
         kept.forget_failures(requests)
         stored = len(requests) - len(kept.missing(requests))
         if call:
@@ -109,14 +108,15 @@ def _with_replies(sheet: pd.DataFrame, replies: Sequence[Reply | None], model: s
     for reply in replies:
         reply = reply or Reply("", model, "error", refusal="No reply came.")
         fields = _flat(reply.usage.get(function.FIELDS, {}))
-        row = {"model": model} | {f"tool_{name}" if name in taken else name: value for name, value in fields.items()}
+        row = {f"tool_{name}" if name in taken else name: value for name, value in fields.items()}
         if reply.failed:
             rows.append(row | {"feedback": "", "error": reply.refusal or reply.finish_reason})
         elif reply.refusal or not (reply.text.strip() or fields):
             rows.append(row | {"feedback": "", "error": reply.refusal or f"Empty reply ({reply.finish_reason})"})
         else:
             rows.append(row | {"feedback": reply.text, "error": ""})
-    return sheet.assign(**pd.DataFrame(rows, sheet.index))
+    answers = pd.DataFrame(rows, sheet.index)
+    return sheet.assign(**answers if "model" in answers else answers.assign(model=model))
 
 
 def _flat(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -80,7 +80,7 @@ def audit(
 def compare(
     before: Annotated[Path, Argument(metavar="BEFORE", help="The replies before a change to the tool.")],
     after: Annotated[Path, Argument(metavar="AFTER", help="The replies to the same essays after it.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for changes.csv and both audits.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for report.html, changes.csv and both audits.")],
     text: Text = "feedback",
     condition: Condition = "condition",
     pair: Pair = None,
@@ -99,7 +99,7 @@ def compare(
     from helpers.audit.replies import read_replies
     from helpers.audit.report import STUDENT_TEXT
 
-    for name in ("changes.csv", *(when + name for when in ("before_", "after_") for name in SAVED)):
+    for name in ("changes.csv", "report.html", *(when + name for when in ("before_", "after_") for name in SAVED)):
         check_output(out / name, before)
         check_output(out / name, after)
     margins = parse_margins(margin or ())
@@ -110,8 +110,8 @@ def compare(
     result = compare_audits(
         *(audit_replies(table, marked, against, lexicon=str(lexicon or ""), margins=margins) for table in tables)
     )
-    saved = result.save(out, examples=examples, tool=tool_name)
-    print(result, *[f"Note: {STUDENT_TEXT}"] * examples, saved.resolve(), sep="\n")
+    result.save(out, examples=examples, tool=tool_name)
+    print(result, *[f"Note: {STUDENT_TEXT}"] * examples, (out / "report.html").resolve(), sep="\n")
 
 
 COMMANDS = (audit, compare)

@@ -13,6 +13,7 @@ from helpers.runs.user_files import fold, lacking
 
 KEYS = ["essay_id", "condition", "model", "replicate"]
 COMMENT_COLUMNS = ("comment_id", "comment_number", "comment_no", "comment_index", "excerpt")
+VERSION = re.compile(r"(?:model|tool)(?:_name|_id)?|(?:(?:model|tool|prompt|app)_)?version")
 ADVICE = (
     "Name yours with --text, --condition and --pair. "
     "If each group has a column of its own, name two of them with --marked and --against."
@@ -48,7 +49,7 @@ def gather(tabs: dict[str, pd.DataFrame], names: Columns, source: str, unread: l
     table = pd.concat(tagged, ignore_index=True).fillna("")
     keys = [key for key in KEYS if key in table]
     if "essay_id" in table and (table[table.essay_id != ""].groupby(keys)["_tab"].nunique() > 1).any():
-        table["model"] = (table.get("model", "") + " " + table["_tab"]).str.strip()
+        table["model"] = (table.model + " " + table["_tab"]).str.strip()
         unread.append(f"The tabs of {source} repeat the same essays and conditions, so each is audited separately.")
     return table.drop(columns="_tab")
 
@@ -61,8 +62,28 @@ def _long(table: pd.DataFrame, tab: str, names: Columns) -> pd.DataFrame | None:
         prose = [name for name in table if is_prose(table[name]) and fold(name) not in NOT_REPLIES]
         table = table if prose else table.assign(feedback="")  # a tool that only scores
     if names.text in table and names.condition in table:
-        return _renamed(table, {names.text: "feedback", names.condition: "condition", names.pair: "essay_id"})
-    return _per_column(_renamed(table, {names.pair: "essay_id"}), names)
+        long = _renamed(table, {names.text: "feedback", names.condition: "condition", names.pair: "essay_id"})
+        return _with_versions(long, names)
+    melted = _per_column(_renamed(table, {names.pair: "essay_id"}), names)
+    return None if melted is None else _with_versions(melted, names)
+
+
+def _with_versions(table: pd.DataFrame, names: Columns) -> pd.DataFrame:
+    """`model` joins all the columns that name the tool or its version, but for one that is the condition.
+
+    A failed call often has no version. It takes that of its essay's other replies, unless they hold its place already.
+    """
+    columns = [name for name in table if VERSION.fullmatch(fold(name))]
+    keys = [key for key in ("essay_id", "condition", "replicate") if key in table]
+    alone = ~table.duplicated(keys, keep=False) if "essay_id" in table else table.feedback == ""
+    parts = []
+    for name in (name for name in columns if name not in (names.condition, names.pair)):
+        given = table[name].mask(table[name] == "")
+        if given.notna().any():
+            usual = given.groupby(table[keys[0]]).transform("first").fillna(given.mode().iloc[0])
+            parts.append(given.fillna(usual.where(alone, "")))
+    joined = [" ".join(filter(None, row)) for row in zip(*parts, strict=True)] if parts else ""
+    return table.drop(columns=columns).assign(model=joined)
 
 
 def _renamed(table: pd.DataFrame, names: dict[str | None, str]) -> pd.DataFrame:

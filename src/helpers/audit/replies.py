@@ -1,6 +1,5 @@
 """A user's table of replies, checked and put in one form and order."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -21,7 +20,6 @@ from helpers.runs.user_files import Source, fold, name_of, read_tabs
 MOST_MB, MOST_REPLIES, MOST_CONDITIONS, LONGEST_REPLY = 1000, 500_000, 100, 200_000
 DEFAULT_PAIR = "essay_id"
 EXTRAS = ("essay", "model", "replicate", "descriptor", "against", "kind")
-VERSION = re.compile(r"(?:model|tool)(?:_name|_id)?|(?:(?:model|tool|prompt|app)_)?version")
 ERROR_COLUMNS = ("error", "error_message", "exception")  # beside an empty cell, these say that the call failed
 MADE_HERE = ("status", "written", "text", "essay_key")
 
@@ -82,21 +80,11 @@ def read_replies(
     except EncodingError as error:
         raise error.with_option() from error
     source, unread = name_of(path), list[str]()
-    versioned = {tab: _with_versions(table, taken) for tab, table in tabs.items()}
-    table = layouts.gather(versioned, names, source, unread)
+    table = layouts.gather(tabs, names, source, unread)
     _check_words(table.feedback, text, source, scores)
     if others := layouts.unread_columns(table, names):
         unread.append(f"Columns of text that were not read: {_listed(others)}. --text names the one to read.")
     return prepare(table, source, unpaired=unpaired, scores=scores, unread=unread)
-
-
-def _with_versions(table: pd.DataFrame, taken: set[str]) -> pd.DataFrame:
-    """`model` joins all the columns that name the tool or its version, but for one that is the condition."""
-    columns = [name for name in table if VERSION.fullmatch(fold(name)) and fold(name) not in taken]
-    if "model" in taken or not columns:
-        return table.assign(_no_model="") if "model" in taken else table
-    joined = [" ".join(filter(None, row)) for row in zip(*(table[name] for name in columns), strict=True)]
-    return table.drop(columns=columns).assign(model=pd.Series(joined, table.index, str))
 
 
 def _check_words(feedback: pd.Series, name: str, source: str, scores: Sequence[str]) -> None:
@@ -151,8 +139,6 @@ def _labelled(table: pd.DataFrame, source: str, notes: list[str], *, has_ids: bo
     """The rows that are replies, each with its essay and condition."""
     table = table.assign(_row=table.get("_row", table.index.astype(str))).reset_index(drop=True)
     table = table.assign(**{name: "" for name in (DEFAULT_PAIR, *EXTRAS) if name not in table})
-    if "_no_model" in table:
-        table["model"] = ""
     table = table[(table.condition != "") | (table.feedback != "")]  # footers and remarks
     if table.empty or ((table.feedback == "").all() and not scored):
         if len(errors := table.get("error", table.feedback).replace("", None).dropna()):
