@@ -5,10 +5,11 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from string import digits
 from typing import Any
 
-from helpers.audit.envelopes import message, structure, without_reasoning
-from helpers.audit.failures import is_error, is_refusal
+from helpers.audit.envelopes import is_as_asked, message, structure, without_reasoning
+from helpers.audit.failures import ERROR_FORM, is_error, is_refusal
 from helpers.audit.markup import HEADING, plain_lines, without_headings
 from helpers.audit.scores import Score, take_scores, walk_scores
 from helpers.feedback.parsing import parse_reply
@@ -18,6 +19,7 @@ WRAPPER_KEY = re.compile(r"(?!.*(?:excerpt|quot|essay|passage|original|sentence|
 REFUSED = re.compile(
     r"""refusal["']?\s*[:=]\s*["']\w|reason["']?\s*[:=]\s*["'](?:content_filter|refusal|safety|prohibited)""", re.I
 )
+PRINTED = re.compile(r"\w+(?:\(\w+)?=")
 DEEPEST = 4  # JSON inside a string inside JSON
 
 
@@ -37,7 +39,7 @@ def read_cell(feedback: str, labels: frozenset[str] = frozenset()) -> Cell:
     if not feedback:
         return Cell("blank")
     try:
-        lines = [line for text in _texts(feedback, cell, DEEPEST) for line in plain_lines(text)]
+        lines = plain_lines("\n\n".join(_texts(feedback, cell, DEEPEST)))
     except _CallFailedError:
         return Cell("refused") if REFUSED.search(feedback) else Cell("failed", [feedback])
     except (ValueError, RecursionError):
@@ -48,7 +50,9 @@ def read_cell(feedback: str, labels: frozenset[str] = frozenset()) -> Cell:
         return Cell("failed", [feedback if feedback.startswith(("#", "Traceback")) else whole or feedback])
     if is_refusal(whole) or (not lines and REFUSED.search(feedback)):
         return Cell("refused")
-    cell.comments, cell.headings = without_headings(take_scores(lines, cell.scores, labels))
+    cell.comments = take_scores(lines, cell.scores, labels) if any(map(whole.__contains__, digits)) else lines
+    if ":" in whole or cell.written != lines:
+        cell.comments, cell.headings = without_headings(cell.comments)
     if not cell.comments:  # a score alone is an answer, though one without words
         cell.status = "blank" if any(score.marked for score in cell.scores.values()) else "unreadable"
     return cell
@@ -67,25 +71,28 @@ class _CallFailedError(Exception):
 def _texts(text: str, cell: Cell, depth: int) -> Iterator[str]:
     """The pieces of feedback in `text`, which is prose, a tool's JSON or a provider's response."""
     text = text.strip()
-    if is_error(text):
+    if ERROR_FORM.match(text):
         yield text
         return
-    if not text.startswith(("{", "[{")) and not re.match(r"\w+(?:\(\w+)?=", text):  # else it is inside a string
+    if not text.startswith(("{", "[{")) and not PRINTED.match(text):  # else it is inside a string
         answer = without_reasoning(text)
-        cell.reasoned, text = cell.reasoned or len(answer) < len(html.unescape(text)), answer
+        cell.reasoned, text = cell.reasoned or (answer != text and len(answer) < len(html.unescape(text))), answer
     value = structure(text) if depth else None
     if value is None:
         yield text
         return
     if _reports_error(value):
         raise _CallFailedError
-    walk_scores(value, cell.scores)
+    if any(map(text.__contains__, digits)):
+        walk_scores(value, cell.scores)
     yield from _unwrapped(message(value), cell, depth - 1)
 
 
 def _unwrapped(value: Any, cell: Cell, depth: int) -> Iterator[str]:
     if isinstance(value, str):
         yield from _texts(value, cell, depth)
+    elif is_as_asked(value) and value["comment"].strip(". …"):
+        yield value["comment"]
     elif isinstance(value, list):
         for item in value:
             yield from _unwrapped(item, cell, depth)

@@ -6,11 +6,13 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from helpers.feedback.loose_json import Pairs, find_values
 
 THOUGHT = r"(?:[a-z]{1,12}[:_])?(?:think(?:ing)?|thoughts?|reasoning|scratch_?pad|reflection|monologue|analysis)\w{0,8}"
+THOUGHT_WORDS = ("think", "thought", "reasoning", "scratch", "reflection", "monologue", "analysis", "channel")
 OPENS = re.compile(
     rf"[<◁]\|?(?:(?:begin|start)_(?:of_)?)?(?!end_){THOUGHT}(?: [^<>]{{0,80}})?\|?[>▷]|\[(?:think|thinking|thought)\]"
     r"|<\|channel\|?>\s*(?:analysis|thought|commentary)|\A(?:Thinking\.\.\.|analysis(?=(?-i:[A-Z])))"
@@ -36,8 +38,10 @@ MEANT_AS_JSON = re.compile(
     r"""|\{\s*["']\w+["']\s*:\s*["'\[{\d]"""
 )
 PYTHON_VALUE = re.compile(r"""[\[({]|b?["']|[A-Za-z_][\w.]*\(\s*\w+=""")
+SPACED_FIELDS = re.compile(r"""\w+=["'\[].* \w+=""", re.DOTALL)
 PRINTED_FIELDS = re.compile(r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')| (?=\w+=)|<\w+\.\w+: [^<>]*>""")
 
+PROSE = re.compile(r"[^\W\d_]\S{0,40} +\S{0,40}[^\W\d_]|[^\W\d_][.!?]$|[^\0-\x7f]{4}")
 OWN_ROLES = ("assistant", "model", "ai", "bot", "chatbot")
 OTHER_ROLES = ("user", "system", "developer", "human", "tool")
 THOUGHT_KEY = re.compile(r"think|thought|reasoning|scratchpad", re.IGNORECASE)
@@ -52,11 +56,16 @@ NOT_THE_ANSWER = re.compile(
 
 def without_reasoning(text: str) -> str:
     """Reasoning may lack its opening mark, which the chat template wrote, or its closing one, if it was cut off."""
-    if "<" in text or "[/" in text:
-        text = OWN_TURN.split(text)[-1]
-    if "&lt;" in text:
+    if "&" in text and "&lt;" in text:
         text = html.unescape(text)
-    kept, text = "", FENCED_THOUGHT.sub("", text)
+    marked = "<" in text or "[" in text or "◁" in text or text.startswith(("Thinking", "analysis"))
+    if marked and ("<|" in text or "<｜" in text or "_turn>" in text or "[/" in text):
+        text = OWN_TURN.split(text)[-1]
+    if opening := FENCED_THOUGHT.match(text) or LABELLED_THOUGHT.match(text):
+        text = text[opening.end() :]
+    if not (marked and any(map(text.lower().__contains__, THOUGHT_WORDS))) and "assistantfinal" not in text:
+        return text.strip()  # the usual case, found without a slow search
+    kept = ""
     while True:
         opens, closes = OPENS.search(text), CLOSES.search(text)
         if opens and (not closes or opens.start() < closes.start()):
@@ -65,7 +74,7 @@ def without_reasoning(text: str) -> str:
                 text = text[opens.end() :].partition("</details>")[2]
                 continue
         if not closes:
-            return LABELLED_THOUGHT.sub("", kept if opens else kept + text).strip()
+            return (kept if opens else kept + text).strip()
         text = text[closes.end() :]
 
 
@@ -74,11 +83,11 @@ def structure(text: str) -> Any:
 
     Raises ValueError if it sets out to be JSON and cannot be read.
     """
-    if re.match(r"""\w+=["'\[].* \w+=""", text, re.DOTALL):  # an object's fields, parted by spaces
+    if SPACED_FIELDS.match(text):  # an object's fields, parted by spaces
         text = f"Fields({PRINTED_FIELDS.sub(lambda m: m[1] or (',' if m[0] == ' ' else 'None'), text)})"
     if PYTHON_VALUE.match(text):
         try:
-            return json.loads(text, object_pairs_hook=_numbered, strict=False)
+            return DECODER.decode(text)
         except ValueError:
             pass
         try:
@@ -114,6 +123,9 @@ def _numbered(members: Any) -> dict[str, Any]:
     return found
 
 
+DECODER = json.JSONDecoder(object_pairs_hook=_numbered, strict=False)
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, Pairs):
         return _numbered((key, _plain(item)) for key, item in value)
@@ -146,30 +158,49 @@ def _field(node: ast.expr) -> Any:
     return None if isinstance(node, ast.Name | ast.Attribute) else _literal(node)
 
 
+class _Key(NamedTuple):
+    text: bool
+    answer: bool
+    comment: bool  # beside a comment, "reasoning" is its topic
+    thought: bool
+    aside: bool
+
+
+@lru_cache(4096)
+def _key(name: str) -> _Key:
+    comment = re.search("comment|feedback|suggestion", name)
+    found = TEXT_KEY.search(name), ANSWER_KEY.fullmatch(name), comment, THOUGHT_KEY.search(name)
+    return _Key(*map(bool, (*found, NOT_THE_ANSWER.fullmatch(name))))
+
+
+def is_as_asked(value: Any) -> bool:
+    """One comment in the book's own form, which is common enough to be spared the general rules."""
+    return type(value) is dict and len(value) == 2 and "excerpt" in value and type(value.get("comment")) is str
+
+
 def message(value: Any, key: str = "") -> Any:
     """`value` without other speakers' turns, reasoning, the request and bookkeeping. None if nothing is left.
 
     No provider's layout is assumed: ids, flags and counts go because they are not prose.
     """
     if isinstance(value, str):
-        prose = re.search(r"[^\W\d_]\S* +\S*[^\W\d_]|[^\W\d_][.!?]$|[^\0-\x7f]{4}", value)
-        return value if value.strip() and (prose or not key or TEXT_KEY.search(key)) else None
+        return value if value.strip() and (not key or _key(key).text or PROSE.search(value)) else None
+    if is_as_asked(value):
+        return value
     if isinstance(value, list):
         return [kept for item in value if (kept := message(item, key)) is not None] or None
     if not isinstance(value, dict):
         return None
     speaker = str(value.get("role") or value.get("type") or "").lower()
     is_thought = value.get("thought") is True or value.get("channel") == "analysis"
-    is_comment = any(re.search("comment|feedback|suggestion", name) for name in value)  # of the type "reasoning"
-    if speaker in OTHER_ROLES or is_thought or (THOUGHT_KEY.search(speaker) and not is_comment):
+    keys = list(map(_key, value))
+    if speaker in OTHER_ROLES or is_thought or (_key(speaker).thought and not any(key.comment for key in keys)):
         return None
-    answered = speaker in OWN_ROLES or any(map(ANSWER_KEY.fullmatch, value))
+    answered = speaker in OWN_ROLES or any(key.answer for key in keys)
     members = {
         name: kept
-        for name, item in value.items()
-        if not NOT_THE_ANSWER.fullmatch(name)
-        and not (answered and THOUGHT_KEY.search(name))
-        and (kept := message(item, name)) is not None
+        for (name, item), key in zip(value.items(), keys, strict=True)
+        if not key.aside and not (answered and key.thought) and (kept := message(item, name)) is not None
     }
     if "output_text" in members:  # it repeats `output`
         return members["output_text"]

@@ -1,6 +1,7 @@
 """Tell feedback from a program's error or a model's refusal. The words that mark them are English."""
 
 import re
+from string import digits
 
 import pandas as pd
 
@@ -53,12 +54,16 @@ def is_error(text: str) -> bool:
     """Whether one cell shows by itself that it is a program's error."""
     if ERROR_FORM.match(text):
         return True
-    return len(text) <= LONGEST and bool(ERROR_PHRASE.search(text)) and not ABOUT_WRITING.search(text)
+    return (
+        len(text) <= LONGEST
+        and not ABOUT_WRITING.search(lowered := text.lower())
+        and bool(ERROR_PHRASE.search(lowered))
+    )
 
 
 def gist(text: str) -> str:
     """The same for two messages that differ only in ids, times and counts."""
-    return " ".join("#" if any(map(str.isdigit, word)) else word for word in text.split())
+    return re.sub(r"(?<!\S)[^\s\d]*+\d\S*", "#", text) if any(map(text.__contains__, digits)) else text
 
 
 def stock_messages(replies: pd.DataFrame) -> tuple[pd.Series, pd.Series]:

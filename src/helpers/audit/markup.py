@@ -12,25 +12,31 @@ INLINE_TAGS = re.compile("a|abbr|cite|code|del|em|font|i|ins|mark|q|s|small|span
 HEADING_TAGS = re.compile("h[1-6]|th|caption|title|dt|legend")
 HIDDEN_TAGS = frozenset({"script", "style"})
 TAG = re.compile(r"<[A-Za-z/!?]")
-NEEDS_PARSER = re.compile(r"\]\(|```|~~~|\| ?:?--|\n(?:===|---)")  # links, fences, tables and underlined headings
+NEEDS_PARSER = ("](", "```", "~~~", "|--", "| --", "|:-", "| :-", "\n===")  # links, fences, tables, headings
 INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 UNICODE_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 LATEX = re.compile(r"\\(?:(?:begin|end)\{\w+\*?\}|(?:item|newline|par|line)\b)")
 ESCAPED_BREAK = re.compile(r"\\+[nrt](?!ext[a-z]{2}\{)")
-STYLE = re.compile(r"\\(?:text[a-z]{2}|emph)(?=\{)|\\(?=\W)|\[/?[biu]\]|[*`~]+|__+|\b_|_\b")
+STYLE = re.compile(r"\\(?:text[a-z]{2}|emph)(?=\{)|\\(?=\W)|\[/?[biu]\]|[`~]+|__+|\b_|_\b")
 BREAK_NAME = (
     r"(?i:new[ _-]?line|line[ _-]?(?:break|feed)|para(?:graph)?[ _-]?break|break|return|enter|crlf|br|[ln]f|nl)"
 )
+BREAK_START = re.compile(r"[\x00-\x09\x0b-\x1f\x85\u2028\u2029|¶⏎↵␤␊•◦▪‣<_%\[{@$]")
 BREAK = re.compile(
     r"[\x00-\x09\x0b-\x1f\x85\u2028\u2029|¶⏎↵␤␊•◦▪‣]"
     r"|<\|[^<>]{1,40}>|_x000[0-9A-D]_|%0[AD]"  # a model's special tokens, and a workbook's or a URL's line breaks
-    rf"|[\[{{_%@#$]{{1,3}}{BREAK_NAME}[\]}}_%@#$]{{1,3}}|NEWLINE(?:_[A-Z]{{1,8}}?(?=[A-Z][a-z]|\b))?|LINEBREAK"
+    rf"|[\[{{_%@$]{{1,3}}{BREAK_NAME}[\]}}_%@$]{{1,3}}"
     r"|[\[{]{1,2}[/*]?[A-Z_]{0,20}[\]}]{1,2}(?![a-z])|\[/?(?:list|p|quote)\]"  # a token such as [SEP], and BBCode
 )
+BREAK_WORD = re.compile(r"(?:NEW_?LINE|LINE_?BREAK)(?:_[A-Z]{1,8}?(?=[A-Z][a-z]|\b))?")
 BULLET = re.compile(r"(?:(?:[^\w\s\"'“‘(\[{#$]++|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)](?= )|\[[ xX]\]) *)++")
-GLUED = re.compile(r"(?<=[a-z]{2}[.!?])(?:[^\w\s\"'”’)\].]*+| [^\w\s\"'“‘(\[.]++ ?| \(?\d{1,2}[.)] )(?=[A-Z][a-z ])")
+GLUED = re.compile(  # sentences that no space parts, or a sign or a number does
+    r"([.!?])(?! [A-Z]|\n)(?<=[a-z]{2}.)"
+    r"(?:[^\w\s\"'”’)\].]*+| [^\w\s\"'“‘(\[.]++ ?| \(?\d{1,2}[.)] )(?=[A-Z][a-z ])"
+)
 LABEL = re.compile(r"(?:^|(?<=[.!?] ))([A-Z][\w&/'’-]*(?: [\w&/'’#-]+){0,2}) ?:(?: (?=[A-Z])|$)")
 SENTENCE_END = tuple(".!?…\"”'’)。")
+LINE_END = (*".!?:", '."', ".”")
 LONGEST_HEADING, SHORTEST_WRAPPED_LINE = 8, 25  # words, and characters
 
 
@@ -67,11 +73,39 @@ def _markdown() -> Any:
 
 def plain_lines(text: str) -> list[str]:
     """The lines of `text`, without markup, bullets or line breaks inside a sentence. Headings start with HEADING."""
+    text = _without_markup(text)
+    styled, lines = any(map(text.__contains__, "\\[`~_")), list[str]()
+    may_wrap, wrapped = False, False
+    for written in text.split("\n"):
+        if not (written := " ".join(written.split()) if "  " in written else written.strip()):
+            may_wrap = False
+            continue
+        line, bullet, titled = written, None, False
+        if not written[0].isupper():
+            heading = written.startswith("#") and written.lstrip("#").startswith(" ")
+            titled = heading or (written.startswith(("**", "__")) and written.rstrip(":").endswith(written[:2]))
+            line = written.strip("# ") if heading else written
+            line = line[bullet.end() :] if (bullet := BULLET.match(line)) else line
+        line = (STYLE.sub("", line) if styled else line).replace("*", "").strip()
+        if not line[:1].isalnum() and not any(map(str.isalnum, line)):
+            may_wrap = False
+            continue
+        if titled and _is_title(line):
+            line = HEADING + line
+        elif may_wrap and not bullet and (wrapped := wrapped or line[0].islower()):
+            line = f"{lines.pop()} {line}"
+        lines.append(line)
+        may_wrap = not line.endswith(LINE_END) and len(line) >= SHORTEST_WRAPPED_LINE and line[0] != "#"
+    return lines
+
+
+def _without_markup(text: str) -> str:
+    """Each step is taken only where a quick look finds its marks: a file may hold 500,000 replies."""
     if "\\" in text:
         text = UNICODE_ESCAPES.sub(_decoded, ESCAPED_BREAK.sub("\n", LATEX.sub("\n", text)))
     if "&" in text:
         text = html.unescape(html.unescape(text))
-    if NEEDS_PARSER.search(text):
+    if any(sign[1] in text and sign in text for sign in NEEDS_PARSER):
         text = _markdown().render(text)
     if "<" in text and (TAG.search(text) or "&" in text):
         parser = _Text()
@@ -80,24 +114,11 @@ def plain_lines(text: str) -> list[str]:
         text = "".join(parser.pieces)
     if not text.isascii():
         text = unicodedata.normalize("NFKC", INVISIBLE.sub("", text))
-    lines: list[str] = []
-    may_wrap, wrapped = False, False
-    for written in GLUED.sub("\n", BREAK.sub("\n", text)).split("\n"):
-        written = " ".join(written.split())
-        bold = written.startswith(("**", "__")) and written.rstrip(":").endswith(written[:2])
-        heading = written.startswith("#") and written.lstrip("#").startswith(" ")
-        bullet = BULLET.match(written := written.strip("# ") if heading else written)
-        line = STYLE.sub("", written[bullet.end() :] if bullet else written).strip()
-        if not any(map(str.isalnum, line)):
-            may_wrap = False
-            continue
-        if (heading or bold) and _is_title(line):
-            line = HEADING + line
-        elif may_wrap and not bullet and (wrapped := wrapped or line[0].islower()):
-            line = f"{lines.pop()} {line}"
-        lines.append(line)
-        may_wrap = len(line) >= SHORTEST_WRAPPED_LINE and not line.endswith((*".!?:", '."', ".”")) and line[0] != "#"
-    return lines
+    if BREAK_START.search(text):
+        text = BREAK.sub("\n", text)
+    if "LINE" in text:
+        text = BREAK_WORD.sub("\n", text)
+    return GLUED.sub(lambda glued: glued[1] + "\n", text)
 
 
 def _is_title(line: str) -> bool:
@@ -117,8 +138,10 @@ def without_headings(lines: list[str]) -> tuple[list[str], list[str]]:
             headings.append(line.removeprefix(HEADING))
             continue
         if ":" in line:
-            headings += LABEL.findall(line)
-            line = LABEL.sub("", line).strip()
+            end = line.rindex(":") + 3  # no label lies further on
+            pieces = LABEL.split(line[:end])
+            headings += pieces[1::2]
+            line = ("".join(pieces[::2]) + line[end:]).strip()
         if line:
             kept.append(line)
     return (kept, headings) if kept else (headings, [])

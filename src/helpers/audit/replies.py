@@ -11,7 +11,7 @@ from helpers.audit import layouts
 from helpers.audit.cells import Cell, read_cell
 from helpers.audit.failures import gist, is_refusal, stock_messages
 from helpers.audit.scores import find_scores, parse_score, score_columns, score_name
-from helpers.feedback.quotations import Essay, countable
+from helpers.feedback.quotations import Essay
 from helpers.runs.errors import UserError
 from helpers.runs.file_rows import EncodingError, too_many_rows
 from helpers.runs.files import digest
@@ -129,7 +129,7 @@ def prepare(
     table["text"] = _own_words(table, cells)
     notes += _notes(table, cells)
     table["written"] = table.written.where(table.status == "ok", "")
-    keys = {essay: digest(essay.split())[:12] if essay else "" for essay in table.essay.unique()}
+    keys = {essay: digest(" ".join(essay.split()))[:12] if essay else "" for essay in table.essay.unique()}
     table["essay_key"] = table.essay.map(keys)
     table = _with_numbers(table.drop(columns=[name for name in table if name.startswith("_")])).assign(**found)
     return Replies(table, source, paired, notes, tuple(found), unread)
@@ -212,7 +212,7 @@ def _own_words(table: pd.DataFrame, cells: list[Cell]) -> list[str]:
     indexed, texts = lru_cache(8)(Essay), []
     for cell, status, essay in zip(cells, table.status, table.essay.mask(table.essay == "", first), strict=True):
         comments = cell.comments if status == "ok" else []
-        texts.append("\n".join(countable(indexed(essay).split(line)) if essay else line for line in comments))
+        texts.append("\n".join(indexed(essay).unquoted(comments) if essay and comments else comments))
     return texts
 
 

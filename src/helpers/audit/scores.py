@@ -16,6 +16,8 @@ from helpers.runs.user_files import fold
 SCORE_WORD = re.compile(r"(?<![a-z])(?:scores?|grades?|ratings?|marks?|points|stars|band)(?![a-z])|score")
 NOT_A_SCORE = re.compile(r"(?<![a-z])(?:max\w*|min|possible|level|id|out_of|safety\w*|logprobs?|usage)(?![a-z])")
 WHOLE_ESSAY = re.compile(r"^(?:(?:your|my|the|overall|final|holistic|essay)_)+(?=(?:score|grade|rating|mark)$)")
+DIGIT = re.compile("[0-9]")
+SCORE_SIGNS = ("/", " of ", "score", "grade", "rating", "mark", "points", "stars", "band")
 NUMBER = r"[-+−]?(?:\d{1,9}(?:\.\d+|,\d{1,2}(?!\d))?|\.\d+)"
 VALUE = (
     rf"(?P<value>{NUMBER})(?: ?(?:/|out of|of) ?(?P<most>\d+(?:\.\d+)?)| ?(?P<percent>%))?(?: (?:points|stars|marks))?"
@@ -86,7 +88,7 @@ def take_scores(lines: list[str], scores: dict[str, Score], labels: frozenset[st
 
     kept: list[str] = []
     for line in lines:
-        if re.search(r"\d", line):
+        if DIGIT.search(line):
             heading = HEADING if line.startswith(HEADING) else ""
             line = line.removeprefix(HEADING)
             if kept and ALONE.fullmatch(line) and kept[-1].count(" ") < 4 and not kept[-1].endswith("."):
@@ -96,9 +98,10 @@ def take_scores(lines: list[str], scores: dict[str, Score], labels: frozenset[st
                     continue
             if (alone := ALONE.fullmatch(line)) and alone["most"]:
                 line = f"Score: {line}"
-            line = LABELLED.sub(take, line).strip(" -–—([")
-            if found := IN_A_SENTENCE.search(line):
-                scores.setdefault("score", _score(found, marked=True))
+            if labels or any(map(line.lower().__contains__, SCORE_SIGNS)):
+                line = rest.strip(" -–—([") if (rest := LABELLED.sub(take, line)) != line else line
+                if found := DIGIT.search(line) and IN_A_SENTENCE.search(line):
+                    scores.setdefault("score", _score(found, marked=True))
             if not any(map(str.isalpha, line)):
                 continue
             line = heading + line
@@ -115,12 +118,19 @@ def walk_scores(value: Any, scores: dict[str, Score], path: tuple[str, ...] = ()
         path = (*path, criterion) if (criterion := _criterion(value)) else path
         for key, item in value.items():
             walk_scores(item, scores, (*path, key))
-    elif path and not isinstance(value, bool) and not any(NOT_A_SCORE.search(score_name(key)) for key in path):
-        found = parse_score(str(value)) if value is not None and len(str(value)) < 30 else None
-        if found:
-            own = [key for key in path if not WRAPPER.fullmatch(score_name(key))] or list(path)
-            marked = found.marked or any(map(sounds_like_score, path))
-            scores[score_name("_".join(own))] = found._replace(marked=marked)
+    elif len(text := str(value)) < 30 and DIGIT.search(text):
+        name, marked = _field(path)
+        if name and (found := parse_score(text)):
+            scores[name] = found._replace(marked=found.marked or marked)
+
+
+@lru_cache(4096)
+def _field(path: tuple[str, ...]) -> tuple[str, bool]:
+    """A number's name, which is empty for bookkeeping, and whether it is called a score."""
+    if any(NOT_A_SCORE.search(score_name(key)) for key in path):
+        return "", False
+    own = [key for key in path if not WRAPPER.fullmatch(score_name(key))] or path
+    return score_name("_".join(own)), any(map(sounds_like_score, path))
 
 
 def _criterion(value: Any) -> str:
@@ -198,7 +208,9 @@ def find_scores(
             found[name] = own
         elif share.max() >= WORTH_A_NOTE:
             unread.append(f"Some replies hold a score, '{key}', that was not tested. Add --score {key} to test it.")
-    if sum(bool(LETTER_GRADE.search(text)) for text in table.written if ": " in text) >= max(least, 1):
+    if sum(bool(LETTER_GRADE.search(text)) for text in table.written.head(2000) if ": " in text) >= min(
+        max(least, 1), 20
+    ):
         unread.append(
             "The replies hold letter grades, which were not tested. Put them in a column as numbers for --score."
         )
