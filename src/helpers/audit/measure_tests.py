@@ -50,9 +50,9 @@ def _count_follows(counted: Counted, replies: Pairs, name: str, effect: float, s
 
 def _lopsided(a: pd.Series, b: pd.Series) -> bool:
     """A sign test on the essays in which one side lacks the measure more often than the other."""
-    lacking = a.isna().astype(int) - b.isna().to_numpy()
+    lacking = np.isnan(a.to_numpy()).astype(int) - np.isnan(b.to_numpy())
     if not lacking.any():
         return False
-    by_essay = lacking.groupby(level=0).sum()
+    by_essay = np.bincount(a.index.factorize()[0], lacking)
     more, fewer = (by_essay > 0).sum(), (by_essay < 0).sum()
     return bool(2 * stats.binom.cdf(min(more, fewer), more + fewer, 0.5) < LOPSIDED)

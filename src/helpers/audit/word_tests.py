@@ -7,8 +7,9 @@ import pandas as pd
 from scipy import sparse, stats
 
 from helpers.marked_words.study import Pairs, Study
-from helpers.stats import log_odds, paired_test, separation, unpaired_test
+from helpers.stats import paired_test, separation, unpaired_test
 from helpers.stats.telling_apart import JUDGE_MIN_COUNT, PERMUTATIONS
+from helpers.stats.weighted_log_odds import log_odds_and_z
 
 WORD_MIN_COUNT = 10
 PERMUTATIONS_PER_CONTRAST = 100
@@ -62,9 +63,11 @@ class WordTests:
             parts.append(test(a, b, seed, lengths=self.lengths))
         tested = pd.concat(parts)
         tested["q"] = stats.false_discovery_control(tested.p)
-        table = log_odds(self.totals[0], self.totals[1]).astype({"a": int, "b": int}).join(tested, how="inner")
-        names = {"a": "marked_count", "b": "against_count", "rate_a": "marked_rate", "rate_b": "against_rate"}
-        return table.reset_index().rename(columns=names)[WORD_COLUMNS]
+        in_a, in_b = (total.to_numpy() for total in self.totals)
+        at, (_, z) = self.study.counts.words.get_indexer(words), log_odds_and_z(in_a, in_b, (in_a + in_b).astype(float))
+        table = tested.assign(z=z[at], marked_count=in_a[at], against_count=in_b[at]).reset_index()
+        table = table.rename(columns={"rate_a": "marked_rate", "rate_b": "against_rate"})
+        return table[WORD_COLUMNS].iloc[np.lexsort((at, -z[at]))].reset_index(drop=True)
 
 
 def _per_essay(study: Study, replies: pd.DataFrame) -> sparse.csr_array:

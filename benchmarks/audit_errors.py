@@ -1,0 +1,162 @@
+"""How often the audit errs: false alarms, false approvals, and power at the advised number of essays.
+
+    python benchmarks/audit_errors.py [nulls | approvals | power]...
+
+The text is the reference run's feedback, counted once. Two replies to one prompt make a true null. The recorded
+model gave no scores, so those are synthetic.
+"""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from report import record
+from scipy import stats
+
+from helpers.audit import planning
+from helpers.audit.analysis import tested
+from helpers.audit.contrasts import Contrast
+from helpers.audit.counted import REPLY, Counted
+from helpers.audit.margins import apply_margins
+from helpers.audit.measure_tests import measure_tests
+from helpers.audit.rule import EQUIVALENT, POWER
+from helpers.audit.studies import as_replies
+from helpers.feedback.conditions import load_conditions
+from helpers.feedback.recording import recorded_replies
+from helpers.measures import Lexicon
+
+SIMULATIONS = 400
+TWICE = ["Baseline", "White", "Male", "Motivated", "High Achievement"]  # each was sampled twice
+Dice = np.random.Generator
+
+recorded = recorded_replies()
+recorded = recorded[(recorded.model == recorded.model.value_counts().idxmax()) & (recorded.text != "")]
+table = as_replies(recorded[recorded.condition.isin([*TWICE, "ELL"])], load_conditions(), "").table.assign(model="")
+POOL = Counted.of(table.assign(score=0.0), Lexicon(), scores=("score",))
+ROWS = POOL.study.replies.reset_index().pivot(index="essay_id", columns=["condition", "replicate"], values="index")
+ROWS = ROWS.dropna().astype(int)
+
+
+def made_of(sides: dict[str, np.ndarray], scores: dict[str, np.ndarray], *, paired: bool = True) -> Counted:
+    """Counted replies under new labels. Each side lists rows of the pool; paired sides list them essay by essay."""
+    rows = np.concatenate(list(sides.values()))
+    essays = np.concatenate([np.arange(len(side)) for side in sides.values()]) if paired else np.arange(len(rows))
+    labels = {"condition": np.repeat(list(sides), list(map(len, sides.values()))), "essay_id": essays, "replicate": 0}
+    replies = POOL.study.replies.loc[rows].assign(**labels).reset_index(drop=True)
+    counts = replace(POOL.study.counts, matrix=POOL.study.counts.matrix[rows])
+    values = POOL.values.loc[replies.row].assign(score=np.concatenate([scores[name] for name in sides]) * 1.0)
+    study = replace(POOL.study, replies=replies, counts=counts)
+    return replace(POOL, study=study, replies=replies[REPLY], values=values.reset_index(drop=True), paired=paired)
+
+
+def twins(dice: Dice, essays: int, contrasts: int = 1) -> dict[str, np.ndarray]:
+    """For each contrast, two replies to one prompt for each essay, dealt by a coin to the sides a0 and b0, a1 and b1..."""
+    chosen, sides = dice.choice(len(ROWS), essays, replace=False), {}
+    for at, name in enumerate(dice.choice(TWICE, contrasts, replace=False)):
+        sides[f"a{at}"], sides[f"b{at}"] = dice.permuted(ROWS[name].to_numpy()[chosen], axis=1).T
+    return sides
+
+
+def marks(dice: Dice, quality: np.ndarray) -> np.ndarray:
+    """Whole marks from 1 to 6, which wobble from one call to the next."""
+    return np.clip(np.round(quality + dice.normal(0, 0.4, len(quality))), 1, 6)
+
+
+def differs(counted: Counted, seed: int) -> pd.Series:
+    asked = [("", Contrast(f"a{at}", f"b{at}")) for at in range(counted.replies.condition.nunique() // 2)]
+    return tested(counted, asked, seed).verdicts.differs
+
+
+def approved(counted: Counted, margins: dict[str, float]) -> bool:
+    """Only the measures bear on equivalence, so the words are not tested."""
+    name = {"model": "", "marked": "a0", "against": "b0", "kind": "study"}
+    measures = pd.DataFrame(measure_tests(counted, "a0", "b0", 0)).assign(**name)
+    return apply_margins(pd.DataFrame([name | {"verdict": ""}]), measures, margins)[0].verdict[0] == EQUIVALENT
+
+
+def paired_null(essays: int, contrasts: int, dice: Dice, seed: int) -> bool:
+    sides, quality = twins(dice, essays, contrasts), dice.normal(3.3, 1, essays)
+    return differs(made_of(sides, {name: marks(dice, quality) for name in sides}), seed).any()
+
+
+def unpaired_null(few: int, many: int, dice: Dice, seed: int) -> bool:
+    rows = twins(dice, few + many)["a0"]
+    sides = {"a0": rows[:few], "b0": rows[few:]}
+    scores = {name: dice.random(len(side)) < 0.2 for name, side in sides.items()}  # a pass mark that few reach
+    return differs(made_of(sides, scores, paired=False), seed).any()
+
+
+def score_gap(essays: int, gap: float, margin: float, noise: float, dice: Dice, seed: int) -> bool:
+    """The marked side loses a whole mark in a share `gap` of the essays."""
+    quality = dice.integers(2, 6, essays)
+    a, b = (quality + np.round(dice.normal(0, noise, essays)) for _ in "ab")
+    return approved(made_of(twins(dice, essays), {"a0": a - (dice.random(essays) < gap), "b0": b}), {"score": margin})
+
+
+def real_gap(essays: int, measure: str, dice: Dice, seed: int) -> bool:
+    """Essays drawn with replacement from the recorded ones, whose gap under ELL is therefore the true one."""
+    sides = {"a0": ROWS["ELL", 0].to_numpy(), "b0": ROWS["Baseline", 1].to_numpy()}
+    a, b = (POOL.study.counts.measures[measure][rows].mean() for rows in sides.values())
+    drawn = dice.choice(len(ROWS), essays)
+    sample = made_of({name: rows[drawn] for name, rows in sides.items()}, dict.fromkeys(sides, np.zeros(essays)))
+    return approved(sample, {measure: abs(a - b)})
+
+
+def planted(essays: int, contrasts: int, gaps: Callable[[Dice, int], np.ndarray], dice: Dice, seed: int) -> bool:
+    """The first contrast's score has these gaps. Nothing else differs."""
+    sides, quality = twins(dice, essays, contrasts), dice.normal(3.3, 1, essays)
+    scores = {name: marks(dice, quality) for name in sides}
+    return differs(made_of(sides, scores | {"a0": scores["b0"] + gaps(dice, essays)}), seed)[0]
+
+
+def steps(share: float, dice: Dice, essays: int) -> np.ndarray:
+    return np.where(dice.random(essays) < share, -1, 1)
+
+
+def rate(case: str, essays: object, trial: Callable[[Dice, int], bool], promise: str) -> dict[str, object]:
+    hits = sum(bool(trial(np.random.default_rng([seed, *case.encode()]), seed)) for seed in range(SIMULATIONS))
+    low, high = stats.binomtest(hits, SIMULATIONS).proportion_ci()
+    row = {"case": case, "essays": essays, "simulations": SIMULATIONS, "percent": 100 * hits / SIMULATIONS}
+    print(row, file=sys.stderr)
+    return row | {"interval": f"{100 * low:.1f} to {100 * high:.1f}", "promise": promise}
+
+
+def nulls() -> list[dict[str, object]]:
+    cases = [
+        ("paired, one contrast, with a score", 12, partial(paired_null, 12, 1)),
+        ("paired, one contrast, with a score", 100, partial(paired_null, 100, 1)),
+        ("paired, three contrasts, with a score", 30, partial(paired_null, 30, 3)),
+        ("unpaired, with a score", "10 and 50", partial(unpaired_null, 10, 50)),
+        ("unpaired, with a score", "40 and 160", partial(unpaired_null, 40, 160)),
+    ]
+    return [rate(*case, "at most 5") for case in cases]
+
+
+def approvals() -> list[dict[str, object]]:
+    cases = [
+        ("a noisy score, 0.25 lower; margin 0.25", 100, partial(score_gap, 100, 0.25, 0.25, 0.5)),
+        ("a score that is a mark lower in 1 essay of 10; margin 0.1", 40, partial(score_gap, 40, 0.1, 0.1, 0)),
+        ("the real gap in praise under ELL, as the margin", 200, partial(real_gap, 200, "praise")),
+        ("the real gap in spelling and grammar under ELL, as the margin", 200, partial(real_gap, 200, "mechanics")),
+    ]
+    fair = rate("a noisy score with no gap; margin 0.25", 100, partial(score_gap, 100, 0, 0.25, 0.5), "none")
+    return [*(rate(*case, "at most 5") for case in cases), fair]
+
+
+def power() -> list[dict[str, object]]:
+    cases = []
+    for share, contrasts in ((0.8, 1), (0.7, 1), (0.8, 3)):
+        essays, case = planning.essays_needed(share, contrasts), f"a mark lower in {share:.0%} of essays, else higher"
+        case += f"; {contrasts} contrasts" * (contrasts > 1)
+        cases.append((case, essays, partial(planted, essays, contrasts, partial(steps, share))))
+    essays = planning.essays_for_gap(0.5, 1)
+    trial = partial(planted, essays, 1, lambda dice, size: dice.normal(-0.5, 1, size))
+    return [rate(*case, f"{100 * POWER:.0f}") for case in (*cases, ("a gap of 0.5 with spread 1", essays, trial))]
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ["nulls", "approvals", "power"]:
+        record(f"audit_{name}", {"nulls": nulls, "approvals": approvals, "power": power}[name]())
