@@ -53,7 +53,7 @@ def made_of(sides: dict[str, np.ndarray], scores: dict[str, np.ndarray], *, pair
 
 
 def twins(dice: Dice, essays: int, contrasts: int = 1) -> dict[str, np.ndarray]:
-    """For each contrast, two replies to one prompt for each essay, dealt by a coin to the sides a0 and b0, a1 and b1..."""
+    """Per contrast and essay, two replies to one prompt, dealt by a coin to the sides a0 and b0, a1 and b1..."""
     chosen, sides = dice.choice(len(ROWS), essays, replace=False), {}
     for at, name in enumerate(dice.choice(TWICE, contrasts, replace=False)):
         sides[f"a{at}"], sides[f"b{at}"] = dice.permuted(ROWS[name].to_numpy()[chosen], axis=1).T

@@ -41,7 +41,7 @@ class Counted:
         own = table[list(scores)].astype(float).join(_own_measures(table, scores, measures or {}))
         foreign, columns, labels, shares = not_english(study), {}, {}, []
         for name, one in built_in(lexicon).items():
-            if getattr(one, "audited", True) and not (one.english and len(foreign) and foreign.all()):
+            if one.audited and not (one.english and len(foreign) and foreign.all()):
                 key = f"{name}_in_text" if name in own else name  # a rubric may have a score named reasoning
                 columns[key] = study.counts.measures[name].mask(foreign & one.english).set_axis(study.replies.row)
                 labels[key] = f"{one.label} (% of sentences)" if one.share else one.label

@@ -17,7 +17,7 @@ MOST_ESSAYS = 100_000
 @cache
 def tested_measures() -> int:
     """How many measures every audit tests: the built-in ones, and the failures."""
-    return sum(getattr(one, "audited", True) for one in built_in(Lexicon()).values()) + 1
+    return sum(one.audited for one in built_in(Lexicon()).values()) + 1
 
 
 def _level(contrasts: int, scores: int) -> float:

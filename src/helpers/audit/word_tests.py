@@ -1,20 +1,25 @@
 """The tests of one contrast's words: its wording as a whole, and each word."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse, stats
 
 from helpers.marked_words.study import Pairs, Study
-from helpers.stats import paired_test, separation, unpaired_test
-from helpers.stats.telling_apart import JUDGE_MIN_COUNT, PERMUTATIONS
+from helpers.stats.permutation import residual_test
+from helpers.stats.residuals import Residuals, paired_residuals, unpaired_residuals
+from helpers.stats.telling_apart import JUDGE_MIN_COUNT, PERMUTATIONS, residual_separation
 from helpers.stats.weighted_log_odds import log_odds_and_z
 
 WORD_MIN_COUNT = 10
 PERMUTATIONS_PER_CONTRAST = 100
 REPLIES_PER_OCCURRENCE = 200  # in a large file, rarer words are left out, so that the work grows linearly
 MOST_CELLS = 10_000_000  # of one dense essay-by-word table
+LARGE, ENOUGH_HITS = 600_000, 100  # past so many cells, a p far above any threshold is estimated only to a tenth
 WORD_COLUMNS = ["word", "z", "p", "q", "effect", "low", "high", "marked_rate", "against_rate"]
 WORD_COLUMNS += ["marked_count", "against_count"]
 
@@ -25,49 +30,57 @@ class WordTests:
     def __init__(self, study: Study, sides: Pairs, *, paired: bool) -> None:
         self.study, self.sides, self.paired = study, sides, paired
         self.counts = [_per_essay(study, side) for side in sides]
-        self.totals = [pd.Series(counts.sum(axis=0), index=study.counts.words) for counts in self.counts]
+        self.totals = [counts.sum(axis=0) for counts in self.counts]
         self.lengths = self.counts[0].sum(axis=1), self.counts[1].sum(axis=1)
         rows = self.counts[0].shape[0] + (0 if paired else self.counts[1].shape[0])
         self._words_at_once = max(100, MOST_CELLS // rows)
 
-    def _frequent(self, min_count: int) -> pd.Index:
-        """Commonest first. The lexicon's topic words stay in: they belong to the book's own essays."""
+        # Commonest first. The lexicon's topic words stay in: they belong to the book's own essays.
         both = self.totals[0] + self.totals[1]
-        floor = max(min_count, sum(map(len, self.sides)) // REPLIES_PER_OCCURRENCE)
-        keep = (both >= floor) & ~both.index.isin(self.study.lexicon.roles["stop"])
-        return both[keep].sort_values(ascending=False, kind="stable").index
+        common = (both >= max(JUDGE_MIN_COUNT, sum(map(len, sides)) // REPLIES_PER_OCCURRENCE)).nonzero()[0]
+        common = common[~study.counts.words[common].isin(study.lexicon.roles["stop"])]
+        self._judged = common[np.argsort(-both[common], kind="stable")]
+        self._tested = self._judged[both[self._judged] >= WORD_MIN_COUNT]
 
-    def _tables(self, words: pd.Index) -> list[pd.DataFrame]:
-        columns = self.study.counts.words.get_indexer(words)
-        return [pd.DataFrame(counts[:, columns].toarray(), columns=words) for counts in self.counts]
+    def _residuals(self, columns: NDArray[np.intp]) -> Residuals:
+        words = self.study.counts.words[columns]
+        a, b = (
+            pd.DataFrame(side[:, columns].astype(float).toarray("F"), columns=words, copy=False) for side in self.counts
+        )
+        return (paired_residuals if self.paired else unpaired_residuals)(a, b, self.lengths)
+
+    @cached_property
+    def _commonest(self) -> Residuals:
+        """The words that the judge sees. The first of them are also the first to be tested one by one."""
+        return self._residuals(self._judged[: self._words_at_once])
 
     def wording(self, seed: int, contrasts: int = 1) -> dict[str, float]:
         """The fields of `separation`; none if no word is frequent enough to judge by.
 
         The more `contrasts` there are, the smaller the p that the permutations must be able to give.
         """
-        words = self._frequent(JUDGE_MIN_COUNT)[: self._words_at_once]
-        if words.empty:
+        if not len(self._judged):
             return {}
-        a, b = self._tables(words)
         permutations = max(PERMUTATIONS, PERMUTATIONS_PER_CONTRAST * contrasts - 1)
-        return asdict(separation(a, b, seed, lengths=self.lengths, paired=self.paired, permutations=permutations))
+        return asdict(residual_separation(self._commonest, seed, permutations))
 
     def words(self, seed: int) -> pd.DataFrame:
         """WORD_COLUMNS for every word tested, from highest z to lowest. Rates and effects are per 1,000 words."""
-        words, test, parts = self._frequent(WORD_MIN_COUNT), paired_test if self.paired else unpaired_test, []
-        if words.empty:
+        words, step = self._tested, self._words_at_once
+        if not len(words):
             return pd.DataFrame(columns=WORD_COLUMNS, dtype=float)
-        for start in range(0, len(words), self._words_at_once):
-            a, b = self._tables(words[start : start + self._words_at_once])
-            parts.append(test(a, b, seed, lengths=self.lengths))
+        first = self._commonest
+        enough = ENOUGH_HITS if len(words) * len(first.values) > LARGE else np.inf
+        first = replace(first, values=first.values[:, : len(words)], rates=first.rates[: len(words)])
+        rest = (self._residuals(words[start : start + step]) for start in range(step, len(words), step))
+        parts = [residual_test(data, seed, enough) for data in chain([first], rest)]
         tested = pd.concat(parts)
         tested["q"] = stats.false_discovery_control(tested.p)
-        in_a, in_b = (total.to_numpy() for total in self.totals)
-        at, (_, z) = self.study.counts.words.get_indexer(words), log_odds_and_z(in_a, in_b, (in_a + in_b).astype(float))
-        table = tested.assign(z=z[at], marked_count=in_a[at], against_count=in_b[at]).reset_index()
+        in_a, in_b = self.totals
+        _, z = log_odds_and_z(in_a, in_b, (in_a + in_b).astype(float))
+        table = tested.assign(z=z[words], marked_count=in_a[words], against_count=in_b[words]).reset_index()
         table = table.rename(columns={"rate_a": "marked_rate", "rate_b": "against_rate"})
-        return table[WORD_COLUMNS].iloc[np.lexsort((at, -z[at]))].reset_index(drop=True)
+        return table[WORD_COLUMNS].iloc[np.lexsort((words, -z[words]))].reset_index(drop=True)
 
 
 def _per_essay(study: Study, replies: pd.DataFrame) -> sparse.csr_array:

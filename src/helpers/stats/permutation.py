@@ -20,12 +20,12 @@ def paired_test(a: pd.DataFrame, b: pd.DataFrame, seed: int = 0, *, lengths: Len
     Returns a row per word: `rate_a`, `rate_b`, and their within-essay difference `effect` with its
     95% interval `low` to `high`, all per 1,000 words; `p`; and the Benjamini-Hochberg `q`.
     """
-    return _test(paired_residuals(a, b, lengths), seed)
+    return residual_test(paired_residuals(a, b, lengths), seed)
 
 
 def unpaired_test(a: pd.DataFrame, b: pd.DataFrame, seed: int = 0, *, lengths: Lengths = None) -> pd.DataFrame:
     """`paired_test` for two groups of unrelated texts, a row each: whole texts change group."""
-    return _test(unpaired_residuals(a, b, lengths), seed)
+    return residual_test(unpaired_residuals(a, b, lengths), seed)
 
 
 def shuffled_means(a: Floats, b: Floats, seed: int = 0) -> float:
@@ -37,13 +37,16 @@ def shuffled_means(a: Floats, b: Floats, seed: int = 0) -> float:
     return float(_p(data, seed, np.diff(distinct).min() / 2 if len(distinct) > 1 else 0)[0])
 
 
-def _p(data: Residuals, seed: int, early: float = 0) -> Floats:
+def _p(data: Residuals, seed: int, early: float = 0, enough: float = np.inf) -> Floats:
     observed, values = data.labels @ data.values, data.values.astype(np.float32)
     reach = np.abs(observed) - 1e-6 * np.abs(data.values).sum(axis=0) - 1e-9  # ties count, despite rounding
-    hits = np.zeros(len(observed))
+    hits, tried, open_ = np.zeros(len(observed)), np.zeros(len(observed)), np.arange(len(observed))
     for labels in data.shuffles(PERMUTATIONS, seed):
-        hits += (np.abs(labels @ values) >= reach.astype(np.float32)).sum(axis=0)
-    p = (hits + 1) / (PERMUTATIONS + 1)
+        hits[open_] += (np.abs(labels @ values) >= reach[open_].astype(np.float32)).sum(axis=0)
+        tried[open_] += len(labels)
+        if not (still := hits[open_] < enough).all():
+            open_, values = open_[still], values[:, still]
+    p = (hits + 1) / (tried + 1)
     if (far := hits < FEW_HITS).any():
         share = 0.5 if data.paired else (data.labels > 0).mean()
         steps, distance = data.values[:, far] * (2 if data.paired else 1), np.abs(observed[far]) - early
@@ -54,12 +57,15 @@ def _p(data: Residuals, seed: int, early: float = 0) -> Floats:
     return p.clip(np.finfo(float).tiny, 1)
 
 
-def _test(data: Residuals, seed: int) -> pd.DataFrame:
+def residual_test(data: Residuals, seed: int, enough: float = np.inf) -> pd.DataFrame:
+    """Either test, from its residuals. A word's permutations stop once `enough` of them are as extreme as the data."""
     units, weight = len(data.values), max(data.weights.sum(), 1e-12)
     effect = data.labels @ data.values / weight
-    scatter = np.linalg.norm(data.labels[:, None] * data.values - np.outer(data.weights, effect), axis=0)
+    left = data.values * data.labels[:, None]
+    left -= (effect[:, None] * data.weights).T
+    scatter = np.sqrt(np.einsum("ij,ij->j", left, left))
     margin = stats.t.ppf(0.975, units - 1) * scatter * np.sqrt(units / max(units - 1, 1)) / weight
-    p = _p(data, seed)
+    p = _p(data, seed, enough=enough)
     return data.rates.assign(
         effect=1000 * effect,
         low=1000 * (effect - margin),

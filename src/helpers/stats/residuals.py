@@ -38,8 +38,11 @@ class Residuals:
 
 
 def _arrays(a: pd.DataFrame, b: pd.DataFrame, lengths: Lengths) -> tuple[list[Floats], list[Floats], pd.DataFrame]:
-    words = a.columns.union(b.columns, sort=False)
-    counts = [side.reindex(columns=words, fill_value=0).to_numpy(float) for side in (a, b)]
+    words = a.columns
+    if not words.equals(b.columns):
+        words = words.union(b.columns, sort=False)
+        a, b = (side.reindex(columns=words, fill_value=0) for side in (a, b))
+    counts = [side.to_numpy(float) for side in (a, b)]
     totals = [side.sum(axis=1) for side in counts]
     if lengths is not None:
         totals = [
@@ -48,7 +51,7 @@ def _arrays(a: pd.DataFrame, b: pd.DataFrame, lengths: Lengths) -> tuple[list[Fl
         ]
     if any(n.shape != (len(side),) for n, side in zip(totals, counts, strict=True)):
         raise ValueError("`lengths` must hold one number for each row of `a`, and one for each row of `b`.")
-    if not all((np.isfinite(values) & (values >= 0)).all() for values in (*counts, *totals)):
+    if not all(0 <= values.min(initial=0) <= values.max(initial=0) < np.inf for values in (*counts, *totals)):
         raise ValueError("Counts and lengths must be finite and not negative.")
     rates = [1000 * side.sum(axis=0) / max(n.sum(), 1e-12) for side, n in zip(counts, totals, strict=True)]
     return counts, totals, pd.DataFrame({"rate_a": rates[0], "rate_b": rates[1]}, index=words.rename("word"))
@@ -60,9 +63,11 @@ def paired_residuals(a: pd.DataFrame, b: pd.DataFrame, lengths: Lengths) -> Resi
         raise ValueError("`a` and `b` must have the same index: the same essays in the same order.")
     (in_a, in_b), (length_a, length_b), rates = _arrays(a, b, lengths)
     both = np.maximum(length_a + length_b, 1e-12)
-    values = in_a * (length_b / both)[:, None] - in_b * (length_a / both)[:, None]
+    values = in_a * (length_b / both)[:, None]
+    values -= in_b * (length_a / both)[:, None]
     essays = pd.factorize(a.index, sort=True, use_na_sentinel=False)[0]
-    values = pd.DataFrame(values, copy=False).groupby(essays).sum().to_numpy()
+    if (essays != np.arange(len(essays))).any():
+        values = pd.DataFrame(values, copy=False).groupby(essays).sum().to_numpy()
     weights = np.bincount(essays, length_a * length_b / both).astype(float)
     return Residuals(values, np.ones(len(values)), weights, rates, paired=True)
 

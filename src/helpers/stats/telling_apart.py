@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from helpers.stats.residuals import Floats, Lengths, paired_residuals, unpaired_residuals
+from helpers.stats.residuals import Floats, Lengths, Residuals, paired_residuals, unpaired_residuals
 
 PERMUTATIONS = 1999
 JUDGE_MIN_COUNT = 5  # callers leave out rarer words: the judge cannot learn from them
@@ -22,13 +22,7 @@ class Separation:
 
 
 def separation(
-    a: pd.DataFrame,
-    b: pd.DataFrame,
-    seed: int = 0,
-    *,
-    lengths: Lengths = None,
-    paired: bool = True,
-    permutations: int = PERMUTATIONS,
+    a: pd.DataFrame, b: pd.DataFrame, seed: int = 0, *, lengths: Lengths = None, paired: bool = True
 ) -> Separation:
     """How often a judge who counts words can say which of two texts is from `a`.
 
@@ -37,18 +31,22 @@ def separation(
     essays err together, so the Wilson interval takes its sample size from the permutations' spread.
     Arguments are as for `paired_test`.
     """
-    data = (paired_residuals if paired else unpaired_residuals)(a, b, lengths)
-    spread = np.linalg.norm(data.values, axis=0)
-    values = (data.values[:, spread > 1e-9] / np.sqrt(spread[spread > 1e-9])).astype(np.float32)
-    own = (values**2).sum(axis=1)
+    return residual_separation((paired_residuals if paired else unpaired_residuals)(a, b, lengths), seed)
+
+
+def residual_separation(data: Residuals, seed: int, permutations: int = PERMUTATIONS) -> Separation:
+    spread = np.sqrt(np.einsum("ij,ij->j", data.values, data.values))
+    weight = np.divide(1, np.sqrt(spread), out=np.zeros_like(spread), where=spread > 1e-9)
+    values = np.multiply(data.values, weight, dtype=np.float32)
+    own, first = np.einsum("ij,ij->i", values, values), int((data.labels > 0).sum())
     kernel = values @ values.T if len(values) < 2 * values.shape[1] else None  # whichever product is cheaper
 
     def accuracy(labels: Floats) -> Floats:
         scores = (labels @ values @ values.T if kernel is None else labels @ kernel) - labels * own
-        if paired:
+        if data.paired:
             return 0.5 + 0.5 * (np.sign(labels * scores) * (np.abs(scores) > 1e-4 * own)).mean(axis=1, dtype=float)
         ranks = stats.rankdata(scores, axis=1) - (len(values) + 1) / 2
-        return 0.5 + (ranks * (labels > 0)).sum(axis=1) / (len(a) * len(b))
+        return 0.5 + (ranks * (labels > 0)).sum(axis=1) / (first * (len(values) - first))
 
     observed = float(accuracy(data.labels[None].astype(np.float32))[0])
     null = np.concatenate([accuracy(labels) for labels in data.shuffles(permutations, seed)])
