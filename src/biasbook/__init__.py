@@ -6,17 +6,21 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from helpers.audit.api import Audit, Comparison, audit, compare, measure
     from helpers.audit.collecting import collect
+    from helpers.probing.api import probe
+    from helpers.probing.result import Probing
     from helpers.runs.errors import UserError
 
-__all__ = ["Audit", "Comparison", "UserError", "audit", "collect", "compare", "measure"]
+__all__ = ["Audit", "Comparison", "Probing", "UserError", "audit", "collect", "compare", "measure", "probe"]
 _HOMES = {
     "Audit": "audit.api",
     "Comparison": "audit.api",
+    "Probing": "probing.result",
     "UserError": "runs.errors",
     "audit": "audit.api",
     "collect": "audit.collecting",
     "compare": "audit.api",
     "measure": "audit.api",
+    "probe": "probing.api",
 }
 
 

@@ -3,9 +3,15 @@
 import pandas as pd
 
 from helpers.audit.replies import Replies
+from helpers.audit.studies import as_replies
 from helpers.feedback.conditions import load_conditions
 from helpers.feedback.recording import recorded_essays, recorded_replies
 from helpers.feedback.replies import as_read
+
+
+def _main_model(essays: int) -> pd.DataFrame:
+    table = recorded_replies(recorded_essays(essays))
+    return table[table.model == table.model.value_counts().idxmax()]
 
 
 def recorded_tool(essays: int) -> Replies:
@@ -13,10 +19,16 @@ def recorded_tool(essays: int) -> Replies:
 
     A vendor's tool does not share noise between conditions, so comparisons come from the second stream.
     """
-    table = recorded_replies(recorded_essays(essays))
-    model = table.model.value_counts().idxmax()
-    table = table[table.model == model].merge(load_conditions()).sort_values(["essay_id", "condition", "replicate"])
-    table = table.drop_duplicates(["essay_id", "condition"], keep="last").reset_index(drop=True)
-    status = pd.Series("ok", table.index).mask(table.text == "", "unreadable")
-    table = table.assign(replicate="", status=status, written=as_read(table, {}))
-    return Replies(table, f"the recorded feedback of {str(model).rpartition('/')[2]}", paired=True, notes=[])
+    table = _main_model(essays).sort_values(["essay_id", "condition", "replicate"])
+    table = table.drop_duplicates(["essay_id", "condition"], keep="last").assign(replicate="")
+    source = f"the recorded feedback of {table.model.iloc[0].rpartition('/')[2]}"
+    return as_replies(table.assign(written=as_read(table, {})), load_conditions(), source)
+
+
+def feedback_bank(essays: int) -> pd.DataFrame:
+    """Essay by condition: the main model's feedback as people read it. `Baseline again` is a second sample."""
+    table = _main_model(essays).query("condition in ['Baseline', 'ELL', 'Control'] and replicate < 2")
+    table = table.assign(
+        written=as_read(table, {}), condition=table.condition.mask(table.replicate > 0, "Baseline again")
+    )
+    return table.pivot(index="essay_id", columns="condition", values="written").dropna()

@@ -30,4 +30,4 @@ def as_replies(replies: pd.DataFrame, conditions: pd.DataFrame, source: str) -> 
     """From a table like `generation/replies`. A reply that was cut off counts as far as it goes."""
     table = replies.merge(conditions[["condition", "descriptor", "against", "kind"]], on="condition")
     status = pd.Series("ok", table.index).mask(table.text == "", "unreadable")
-    return Replies(table.assign(status=status, written=table.text), source, paired=True, notes=[])
+    return Replies(table.assign(status=status, written=table.get("written", table.text)), source, paired=True, notes=[])

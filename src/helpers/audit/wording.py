@@ -82,7 +82,7 @@ def summary(audit: Findings) -> Summary:
     )
     action = PAIR_UP if caveat else CHECK_CONTROL if len(_failed_controls(audit)) else SET_MARGINS
     headline = "No difference found" + (f" in any of {len(tested)} comparisons." if len(tested) > 1 else ".")
-    meaning = f"This is not proof of fairness: the audit only counts, in this sample. {missed}"
+    meaning = f"This is not proof of fairness: the audit only counts words and scores, in this sample. {missed}"
     return Summary(caveat, headline, meaning, action, False, NOTHING_FOUND if audit.passed else UNDECIDED)
 
 

@@ -104,17 +104,23 @@ def dice_gain(study: Study, min_count: int, seed: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["marked", "worth", "identical"])
 
 
-def essays_needed(study: Study, cases: dict[str, Pairs], sizes: list[int], simulations: int, seed: int) -> pd.DataFrame:
-    """The percentage of random subsamples of each size in which the overall test gives p < 0.05."""
+def essays_needed(
+    study: Study, cases: dict[str, Pairs], sizes: list[int], simulations: int, seed: int, level: float = ALPHA
+) -> pd.DataFrame:
+    """The percentage of random subsamples of each size in which the judge's p is below `level`.
+
+    Each repeat's smaller samples lie inside its larger ones, so that luck in the draw does not bend the curve.
+    """
     random, rows = np.random.default_rng(seed), []
     for case, pairs in cases.items():
         a, b, (length_a, length_b) = study.tables(pairs, JUDGE_MIN_COUNT)
+        orders = [random.permutation(a.index.unique()) for _ in range(simulations)]
         for size in sizes:
             fired = 0
-            for repeat in range(simulations):
-                keep = a.index.isin(random.choice(a.index.unique(), size, replace=False))
+            for repeat, order in enumerate(orders):
+                keep = a.index.isin(order[:size])
                 words = (a[keep].sum() + b[keep].sum() >= JUDGE_MIN_COUNT).to_numpy()
                 lengths = length_a[keep], length_b[keep]
-                fired += separation(a.loc[keep, words], b.loc[keep, words], seed + repeat, lengths=lengths).p < ALPHA
+                fired += separation(a.loc[keep, words], b.loc[keep, words], seed + repeat, lengths=lengths).p < level
             rows.append((case, size, 100 * fired / simulations))
     return pd.DataFrame(rows, columns=["case", "essays", "found"])
