@@ -67,7 +67,7 @@ def marks(dice: Dice, quality: np.ndarray) -> np.ndarray:
 
 
 def corrected(sides: Sides, scores: Sides, seed: int, *, paired: bool = True, texts: bool = True) -> pd.Series:
-    """Each contrast's `p_holm`, from the audit's own tests and rule but without its tables, which take most of the time.
+    """Each contrast's `p_holm`, from the audit's own tests and rule, without its tables, which take most of the time.
 
     The first simulations of each case check this against the whole engine. Leaving out the `texts` can only raise a p.
     """

@@ -20,6 +20,7 @@ def gaps_by_version(table: pd.DataFrame, labels: Mapping[str, str]) -> Figure:
             color, marker = (COLORS["blue"], "o") if row.within else (COLORS["orange"], "s")
             panel.plot([row.low, row.high], [at, at], color=color)
             panel.plot(row.effect, at, marker, color=color)
+        panel.locator_params(axis="x", nbins=4)
         panel.set_yticks(range(len(rows)), list(rows.version))
         panel.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5))
     return figure
