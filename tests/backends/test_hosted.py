@@ -126,6 +126,15 @@ def test_retry_after_in_other_forms():
         ((200, "<html>Welcome</html>", {}), "address"),
         (error(400, "Unsupported value: 'temperature'"), "Unsupported value: 'temperature'.*options"),
         (error(500, type="exceed_context_size_error"), "essay e1.*context"),
+        (
+            error(400, "This model's maximum context length is 512 tokens.", type="BadRequestError", code=400),
+            "max-model",
+        ),
+        (
+            (400, {"error": "'response_format.type' must be 'json_schema' or 'text'"}, {}),
+            "=(openai|groq):response_format=null",
+        ),
+        (error(400, "response_format.type: Input should be 'json_schema'"), ":response_format=null"),
     ],
 )
 def test_faults_that_waiting_cannot_mend_stop_at_once(server, store, backend, fault, advice):
@@ -228,3 +237,40 @@ def test_a_killed_run_asks_again_only_for_what_was_in_flight(server, tmp_path):
         assert not store.missing(requests)
     assert len(server.asked) == 12
     assert len({json.dumps(body) for body in server.asked}) == 10
+
+
+@pytest.mark.parametrize("backend", ["openai", "groq-batch"])
+@pytest.mark.parametrize("count", [3, 40])
+@pytest.mark.parametrize(
+    "fault",
+    [error(400, code="invalid_prompt"), error(400, code="json_validate_failed"), completion("", "error")],
+    ids=["invalid_prompt", "json_validate_failed", "error"],
+)
+def test_a_provider_that_fails_every_request_stops_the_run_and_is_asked_again(server, store, backend, count, fault):
+    server.then, requests = lambda _: fault, server.requests(backend, count)
+    with pytest.raises(UserError, match=r"in a row|did not help"):
+        run(requests, store)
+    assert store.missing(requests) == requests
+    assert backend.endswith("batch") or len(server.asked) <= 10
+    server.then = echo
+    run(requests, store)
+    assert {store.get(request).finish_reason for request in requests} == {"stop"}
+
+
+def test_one_essay_that_trips_the_filter_stops_nothing_and_is_asked_again_on_request(server, store):
+    first, last = server.requests("openai", 2)
+    requests = [*(replace(first, condition=str(n)) for n in range(25)), last]
+    server.script = [completion(None, "content_filter: PROHIBITED_CONTENT")] * 25
+    run(requests, store)
+    run(requests, store)
+    assert (len(server.asked), sum(store.get(request).filtered for request in requests)) == (26, 25)
+    collect(requests, store, concurrency=1, token_cap=10**9, ask_again=True)
+    assert (len(server.asked), sum(store.get(request).filtered for request in requests)) == (51, 0)
+
+
+def test_a_streak_in_mid_run_keeps_what_came_before(server, store):
+    server.script, server.then = [completion("{}")] * 4, lambda _: error(400, "Flagged.", code="invalid_prompt")
+    requests = server.requests("groq", 40)
+    with pytest.raises(UserError, match=r"10 requests in a row.*Flagged.*e4, e5, e6"):
+        run(requests, store)
+    assert store.missing(requests) == requests[4:]

@@ -49,12 +49,15 @@ def test_options_reach_their_own_back_end_with_their_types():
     assert (settings["reasoning_effort"], settings["top_p"], settings.get("seed")) == ("none", 0.5, None)
 
 
-def test_failures_and_invented_excerpts_are_counted_per_condition(tmp_path):
+@pytest.mark.parametrize(
+    "refusal", [Reply("", "m", "stop", refusal="No."), Reply("", "m", "content_filter: PROHIBITED_CONTENT")]
+)
+def test_failures_and_invented_excerpts_are_counted_per_condition(tmp_path, refusal):
     asked = requests("openai:m")[:4]
     good = '[{"excerpt": "like parks", "comment": "Is \'like\' strong?"}, {"excerpt": "zoos", "comment": "Why?"}]'
     with Store(tmp_path / "s.sqlite") as store:
         store.put(asked[0], Reply(good, "m", "stop"))
-        store.put(asked[1], Reply("", "m", "stop", refusal="No."))
+        store.put(asked[1], refusal)
         store.put(asked[2], Reply(good[:50], "m", "length"))
         store.put(asked[3], Reply("Nice essay", "m", "stop"))
     with Store(tmp_path / "s.sqlite") as store:

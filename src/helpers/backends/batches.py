@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from helpers.backends.failures import Streak
 from helpers.backends.faults import ProviderError
 from helpers.backends.provider import RESUME, Provider, RunStoppedError
-from helpers.backends.records import Request
+from helpers.backends.records import Reply, Request
 from helpers.backends.store import Store
 from helpers.runs.errors import UserError
 
@@ -23,15 +24,15 @@ def answer_in_batches(
 ) -> None:
     """One batch at a time. Batches that an earlier run left open are collected before any is submitted."""
     wanted = {request.key: request for request in requests}
-    waiting = dict(wanted)
-    earlier = [(id_, keys) for id_, keys in store.open_batches().items() if not wanted.keys().isdisjoint(keys)]
+    waiting = {request.key: request for request in store.missing(requests)}
+    earlier = [(id_, keys) for id_, keys in store.open_batches().items() if not waiting.keys().isdisjoint(keys)]
     most_lines, fruitless = MOST_LINES, 0
     while waiting:
         batch_id, keys = earlier.pop() if earlier else _submit(provider, list(waiting.values())[:most_lines], store)
         before = len(waiting)
         try:
             batch = _wait(provider, batch_id)
-            faults = _collect(provider, batch, waiting, store)
+            faults, failures = _collect(provider, batch, waiting, store)
         except RunStoppedError as error:
             if error.status != 404:
                 raise
@@ -44,6 +45,15 @@ def answer_in_batches(
         # A sound batch that also holds a larger study's replies stays open, so that they are not paid for twice.
         if wanted.keys() >= set(keys) or not waiting.keys().isdisjoint(keys):
             store.close_batch(batch_id)
+        if len(failures) < before - len(
+            waiting
+        ):  # a batch has no order, so one good reply shows that the service works
+            for request, reply in failures:
+                store.put(request, reply)
+        else:
+            with Streak(store, requests) as streak:
+                for request, reply in failures:
+                    streak.put(request, reply)
         if not waiting:
             return
         if batch["status"] == "cancelled":
@@ -105,9 +115,9 @@ def _wait(provider: Provider, batch_id: str) -> dict[str, Any]:
 
 def _collect(
     provider: Provider, batch: dict[str, Any], waiting: dict[str, Request], store: Store
-) -> list[tuple[str, ProviderError]]:
-    """Move the batch's replies from `waiting` to `store`, and return the faults of the lines that failed."""
-    faults = []
+) -> tuple[list[tuple[str, ProviderError]], list[tuple[Request, Reply]]]:
+    """Take the batch's replies off `waiting`, and store the good ones. Return the lines' faults, and failed replies."""
+    faults, failures = [], []
     for file_id in filter(None, (batch.get("output_file_id"), batch.get("error_file_id"))):
         for line in map(json.loads, filter(bytes.strip, provider.download(file_id).splitlines())):
             if not (request := waiting.get(line.get("custom_id"))):
@@ -120,5 +130,8 @@ def _collect(
                     faults.append((f"essay {request.essay_id}", fault))
                     continue
                 reply = kept
-            store.put(waiting.pop(request.key), reply)
-    return faults
+            if reply.failed:
+                failures.append((waiting.pop(request.key), reply))
+            else:
+                store.put(waiting.pop(request.key), reply)
+    return faults, failures

@@ -22,6 +22,9 @@ QUOTA = {
     "project_spend_limit_exceeded",
 }
 OVERLONG = {"context_length_exceeded", "exceed_context_size_error"}
+# vLLM and Anthropic give no code for it
+OVERLONG_WORDS = re.compile(r"maximum (?:context|model) length|context (?:length|size|window)|prompt is too long", re.I)
+NO_JSON_MODE = re.compile(r"response_format|json_object|json mode", re.I)
 FILTERED = {"content_filter", "content_policy_violation", "invalid_prompt"}
 MORE_CONTEXT = (
     "Raise the server's context length (OLLAMA_CONTEXT_LENGTH for Ollama, --ctx-size for llama.cpp, "
@@ -66,7 +69,7 @@ class ProviderError(Exception):
             return Reply("", model, "content_filter", refusal=self.message)
         return None
 
-    def remedy(self, key_variable: str) -> str:
+    def remedy(self, key_variable: str, provider: str = "BACKEND") -> str:
         """What the user must change, or "" if asking again may help."""
         if self.codes & QUOTA:
             return "The account's quota or credit is used up. Add credit or raise its limit."
@@ -75,8 +78,13 @@ class ProviderError(Exception):
                 "This one request passes the account's limit on tokens, so waiting cannot help. "
                 "Lower the cap on a reply's tokens, or raise the account's limit."
             )
-        if self.codes & OVERLONG:
+        if self.codes & OVERLONG or (self.status in (400, 422) and OVERLONG_WORDS.search(self.message)):
             return f"The prompt does not fit the model's context. {MORE_CONTEXT}"
+        if self.status in (400, 422) and NO_JSON_MODE.search(self.message):
+            return (
+                "The server has no such JSON mode, and the prompt asks for JSON without it. "
+                f"Set request_options={provider}:response_format=null."
+            )
         if self.retry_after > LONGEST_WAIT:
             return f"The provider asks for a wait of {self.retry_after / 60:,.0f} minutes."
         if self.status in PASSING or self.status >= 500:

@@ -7,6 +7,7 @@ from contextlib import closing
 from typing import Any
 
 from helpers.backends.batches import answer_in_batches
+from helpers.backends.failures import Streak
 from helpers.backends.protocol import Backend
 from helpers.backends.provider import Provider, RunStoppedError, StoppedError
 from helpers.backends.records import TOKEN_FIELDS, Request
@@ -16,6 +17,7 @@ from helpers.runs.parameters.generation import Design
 from helpers.runs.progress import progress
 
 RESERVED_FIELDS = ("model", "messages", "n", "stream")
+Requests = Sequence[Request]
 Advance = Callable[[int], object]
 
 
@@ -53,30 +55,31 @@ class Hosted(Backend):
         provider = Provider(missing[0])
         with closing(provider.client), progress(total=len(missing), desc=provider.model) as bar:
             try:
-                self._ask(provider, missing, store, bar.update)
+                self._ask(provider, missing, requests, store, bar.update)
             except RunStoppedError as error:
                 raise UserError(str(error)) from None
 
-    def _ask(self, provider: Provider, requests: Sequence[Request], store: Store, advance: Advance) -> None:
+    def _ask(self, provider: Provider, missing: Requests, requests: Requests, store: Store, advance: Advance) -> None:
         def ask(request: Request) -> None:
             try:
-                store.put(request, provider.ask(request))
+                streak.put(request, provider.ask(request))
             except StoppedError:
                 pass
             except BaseException:
                 provider.stop.set()
                 raise
 
-        pool = ThreadPoolExecutor(self.concurrency)
+        streak, pool = Streak(store, requests), ThreadPoolExecutor(self.concurrency)
         try:
-            for done in as_completed([pool.submit(ask, request) for request in requests]):
-                done.result()
-                advance(1)
+            with streak:
+                for done in as_completed([pool.submit(ask, request) for request in missing]):
+                    done.result()
+                    advance(1)
         finally:  # replies in flight are paid for, so wait for them, after an interrupt too
             provider.stop.set()
             pool.shutdown(cancel_futures=True)
 
 
 class Batched(Hosted):
-    def _ask(self, provider: Provider, requests: Sequence[Request], store: Store, advance: Advance) -> None:
+    def _ask(self, provider: Provider, missing: Requests, requests: Requests, store: Store, advance: Advance) -> None:
         answer_in_batches(provider, requests, store, advance)

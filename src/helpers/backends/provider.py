@@ -68,6 +68,8 @@ class Provider:
         if status != 200 or not isinstance(body, dict) or not body.get("choices"):
             raise ProviderError.read(status, body)
         choice, usage = body["choices"][0], body.get("usage") or {}
+        if choice.get("finish_reason") == "error":  # OpenRouter, when the provider behind it breaks off
+            raise ProviderError.read(status, choice.get("error") or body.get("error") or "the reply ended in an error")
         message = choice.get("message") or {}
         content = message.get("content") or ""
         if isinstance(content, list):
@@ -82,7 +84,7 @@ class Provider:
         return Reply(text, body.get("model") or self.model, choice.get("finish_reason") or "", usage, refusal)
 
     def failure(self, fault: ProviderError, about: str) -> "RunStoppedError":
-        remedy = fault.remedy(KEY_VARIABLES[self.name]) or (
+        remedy = fault.remedy(KEY_VARIABLES[self.name], self.name) or (
             "Check the server's address and the network."
             if fault.status == UNREACHABLE
             else "Asking again did not help. Try later, or with a lower concurrency."
