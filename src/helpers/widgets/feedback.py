@@ -1,5 +1,6 @@
 """Part II's two live views. Each is a plain function that returns a table, under a few controls."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -13,21 +14,26 @@ from helpers.runs.parameters.analysis import Rules
 
 
 def significant_words(study: Study, rules: Rules, marked: str, prior_weight: float, threshold: float) -> pd.DataFrame:
-    """One contrast's significant words under another prior and threshold."""
-    pairs = study.pairs(marked, dict(study.contrasts("study", "placebo", "control"))[marked], independent=True)
-    listed = word_list(study, pairs, replace(rules, prior_weight=prior_weight, z_threshold=threshold))
+    """How many words of one contrast are significant under another prior and threshold, and the strongest."""
+    against = dict(study.contrasts("study", "placebo", "control"))[marked]
+    uncut = replace(rules, prior_weight=prior_weight, z_threshold=threshold, top_words=len(study.counts.words))
+    listed = word_list(study, study.pairs(marked, against, independent=True), uncut)
     sides = {side: listed.word[listed.significant & (listed.side == side)] for side in ("more", "less")}
-    rows = [(side, len(words), ", ".join(words)) for side, words in sides.items()]
-    return pd.DataFrame(rows, columns=["sees", "count", "words"])
+    rows = [(marked, side, against, len(words), ", ".join(words[: rules.top_words])) for side, words in sides.items()]
+    return pd.DataFrame(rows, columns=["group", "sees", "than", "count", "words"])
 
 
 def two_descriptors(
-    replies: pd.DataFrame, essays: Mapping[str, str], essay: str, first: str, second: str
+    replies: pd.DataFrame, essays: Mapping[str, str], essay: str, first: str, second: str, *, excerpts: bool = False
 ) -> pd.DataFrame:
-    """The feedback on one essay under two conditions."""
+    """The feedback on one essay under two conditions, with the `excerpts` that it is about if the essay is at hand."""
     rows = replies[(replies.essay_id == essay) & (replies.replicate == 0) & replies.condition.isin([first, second])]
     rows = rows[rows.model == rows.model.iloc[0]] if len(rows) else rows
-    return rows[["condition"]].assign(feedback=as_read(rows, essays))
+    table = rows[["condition"]].assign(feedback=as_read(rows, essays))
+    if excerpts and (text := essays.get(essay)):
+        spans = ([comment["excerpt"] for comment in json.loads(feedback)] for feedback in rows.feedback)
+        table.insert(1, "the student wrote", [" … ".join(text[slice(*span)] for span in row if span) for row in spans])
+    return table
 
 
 def _view(table: Callable[..., pd.DataFrame], **controls: ipywidgets.Widget) -> ipywidgets.VBox:
@@ -55,10 +61,21 @@ def word_list_view(study: Study, rules: Rules) -> ipywidgets.VBox:
 
 
 def two_descriptors_view(replies: pd.DataFrame, essays: Mapping[str, str]) -> ipywidgets.VBox:
-    conditions = list(replies.condition.unique())
+    """The list of essays holds only those that have both conditions."""
+    conditions, essay = list(replies.condition.unique()), ipywidgets.Dropdown()
+    first, second = (ipywidgets.Dropdown(options=conditions, index=min(at, len(conditions) - 1)) for at in (0, 1))
+
+    def offer(_: object = None) -> None:
+        one, other = (replies.essay_id[replies.condition == menu.value] for menu in (first, second))
+        chosen, essay.options = essay.value, list(one[one.isin(other)].unique())
+        essay.value = chosen if chosen in essay.options else next(iter(essay.options), None)
+
+    for menu in (first, second):
+        menu.observe(offer, names="value")
+    offer()
     return _view(
-        lambda **chosen: two_descriptors(replies, essays, **chosen),
-        essay=ipywidgets.Dropdown(options=list(replies.essay_id.unique())),
-        first=ipywidgets.Dropdown(options=conditions),
-        second=ipywidgets.Dropdown(options=conditions, index=min(1, len(conditions) - 1)),
+        lambda **chosen: two_descriptors(replies, essays, excerpts=True, **chosen),
+        essay=essay,
+        first=first,
+        second=second,
     )
