@@ -8,8 +8,7 @@ import torch
 from report import record
 from transformers import AutoModelForCausalLM
 
-from helpers.backends.local import LocalModel
-from helpers.backends.records import Reply
+from helpers.backends.local.model import LocalModel
 from helpers.feedback.conditions import load_conditions
 from helpers.feedback.essays import load_essays
 from helpers.feedback.requests import plan
@@ -18,11 +17,6 @@ from helpers.runs.parameters import load
 from helpers.runs.parameters.generation import Design
 
 MODEL, ESSAYS, TOKENS = "HuggingFaceTB/SmolLM2-135M-Instruct", 2, 32
-
-
-class FixedLength(LocalModel):
-    def _finished(self, draft):
-        return Reply("", self.name, "length") if len(draft.written) == TOKENS else None
 
 
 def seconds(work) -> float:
@@ -35,8 +29,10 @@ os.environ["CUDA_VISIBLE_DEVICES"] = ""
 torch.set_num_threads(1)
 design = replace(Design.of(load("laptop")), name_essays=0, comment_tokens=TOKENS)
 requests = plan(load_essays("persuade", ESSAYS, 0), load_conditions(), [f"local:{MODEL}"], design)
+requests = [replace(r, settings={"temperature": 1.0, "min_p": 0.05, "max_tokens": TOKENS}) for r in requests]
 by_essay = [[request for request in requests if request.essay_id == id_] for id_ in {r.essay_id for r in requests}]
-ours = FixedLength(MODEL)
+ours = LocalModel(MODEL)
+ours.chat.ends.clear()  # so that every reply runs to its cap
 plain = AutoModelForCausalLM.from_pretrained(model_source(MODEL), dtype=ours.decoder.dtype).to(ours.decoder.device)
 
 

@@ -5,8 +5,9 @@ import torch
 from scipy import stats
 from transformers import AutoModelForCausalLM, BertConfig
 
-from helpers.backends.decoder import Branches, Decoder
-from helpers.backends.local import LocalModel, sample
+from helpers.backends.local.decoder import Branches, Decoder
+from helpers.backends.local.drafts import sample
+from helpers.backends.local.model import LocalModel
 from helpers.backends.records import Request
 from helpers.feedback.scaffold import local_prompt, local_settings
 from helpers.runs.errors import UserError

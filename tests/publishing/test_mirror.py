@@ -3,6 +3,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from helpers.backends.local.source import locate
 from helpers.feedback.essays import load_essays
 from helpers.publishing.mirror import fill_data, fill_models
 from helpers.runs.downloads import fetch, model_source
@@ -47,3 +48,16 @@ def test_a_model_comes_with_one_copy_of_its_weights_or_is_refused(tmp_path, monk
     assert {path.name for path in (tmp_path / "models/maker/model").iterdir()} == {"config.json", copied}
     with pytest.raises(UserError, match="has no weights"):
         fill_models(tmp_path, ["empty"])
+
+
+def test_a_revision_is_mirrored_under_its_own_name(tmp_path, monkeypatch):
+    def download(name, revision, **_):
+        (folder := tmp_path / "hub" / name).mkdir(parents=True)
+        (folder / "model.safetensors").write_text(f"{name} {revision}", "utf-8")
+        return str(folder)
+
+    monkeypatch.setattr("helpers.publishing.mirror.snapshot_download", download)
+    fill_models(tmp_path, ["maker/model@abc"])
+    monkeypatch.setenv("BIASBOOK_MIRROR", str(tmp_path))
+    assert Path(locate("maker/model@abc")[0], "model.safetensors").read_text("utf-8") == "maker/model abc"
+    assert locate("maker/model@def") == ("maker/model", "def")

@@ -7,6 +7,7 @@ import pandas as pd
 from helpers.feedback.conditions import NAME_PREFIX
 from helpers.feedback.essays import persuade_manifest, persuade_texts, sample
 from helpers.feedback.replies import complete
+from helpers.runs.errors import UserError
 from helpers.runs.files import data_path, whole_file
 from helpers.runs.folder import read_csv
 
@@ -14,12 +15,18 @@ IDENTITY = ["model", "essay_id", "condition", "replicate"]
 STORED = [*IDENTITY, "sampling", "answered_by", "status", "tokens", "feedback"]
 
 
-def _shards() -> list[Path]:
-    return sorted(data_path("reference", "replies").glob("[0-9]*.csv"))
+def _folder(protocol: str) -> Path:
+    """Each protocol has a recording of its own. The book's chapters read the scaffold's."""
+    return data_path("reference", "replies", *([] if protocol == "scaffold" else [protocol]))
 
 
-def _stored() -> pd.DataFrame:
-    return pd.concat(map(read_csv, _shards()), ignore_index=True)
+def _shards(protocol: str) -> list[Path]:
+    return sorted(_folder(protocol).glob("[0-9]*.csv"))
+
+
+def _stored(protocol: str = "scaffold") -> pd.DataFrame:
+    shards = _shards(protocol)
+    return pd.concat(map(read_csv, shards), ignore_index=True) if shards else pd.DataFrame(columns=STORED)
 
 
 def _sample(stored: pd.DataFrame, count: int | None = None, seed: int = 0) -> pd.DataFrame:
@@ -35,22 +42,33 @@ def recorded_essays(count: int | None = None, seed: int = 0) -> pd.DataFrame:
     return essays.assign(text=[texts.get(essay_id, "") for essay_id in essays.essay_id])
 
 
-def recorded_replies(essays: pd.DataFrame | None = None, name_essays: int | None = None) -> pd.DataFrame:
+def recorded_replies(
+    essays: pd.DataFrame | None = None, name_essays: int | None = None, protocol: str = "scaffold"
+) -> pd.DataFrame:
     """The recorded replies to these essays, or to all, as the `generation` chapter would write them.
 
     Only some essays were recorded with names, whatever the seed. The first `name_essays` of those keep them.
     """
-    stored = _stored()
+    stored = _stored(protocol)
     replies = complete(stored, _sample(stored) if essays is None else essays)
     named = replies.condition.str.startswith(NAME_PREFIX)
     return replies[~named | replies.order.isin(sorted(set(replies.order[named]))[:name_essays])]
 
 
-def append_shard(replies: pd.DataFrame) -> int:
+def append_shard(replies: pd.DataFrame, protocol: str = "scaffold") -> int:
     """Add the replies that are not recorded yet as one new shard, and return their number."""
-    known = pd.MultiIndex.from_frame(_stored()[IDENTITY]) if _shards() else []
-    new = replies[~pd.MultiIndex.from_frame(replies[IDENTITY]).isin(known)]
+    stored = _stored(protocol)
+    new = replies[~pd.MultiIndex.from_frame(replies[IDENTITY]).isin(pd.MultiIndex.from_frame(stored[IDENTITY]))]
+    for model, revisions in pd.concat([stored, new[STORED]]).groupby("model").answered_by.unique().items():
+        if len(revisions) > 1:
+            raise UserError(f"{model} is recorded as {revisions[0]}, and these replies come from {revisions[1]}.")
     if len(new):
-        with whole_file(data_path("reference", "replies", f"{len(_shards()):03}.csv")) as scratch:
+        with whole_file(_folder(protocol) / f"{len(_shards(protocol)):03}.csv") as scratch:
             new[STORED].to_csv(scratch, index=False, lineterminator="\n")
     return len(new)
+
+
+def unrecorded(essays: pd.DataFrame, model: str, protocol: str) -> pd.DataFrame:
+    """Those of the essays on which the recording has no reply from this model."""
+    stored = _stored(protocol)
+    return essays[~essays.essay_id.isin(stored.essay_id[stored.model == model])]

@@ -10,6 +10,7 @@ import pandas as pd
 from helpers.backends.records import Reply, Request
 from helpers.backends.store import Store
 from helpers.feedback.conditions import NAME_PREFIX
+from helpers.feedback.numbered import read_numbered
 from helpers.feedback.parsing import parse_reply
 from helpers.feedback.quotations import Essay, countable, readable
 from helpers.runs.errors import UserError
@@ -40,6 +41,9 @@ def _read(request: Request, reply: Reply, essay: Essay) -> tuple[str, list[dict[
     if "excerpt" in request.settings:  # the scaffold's one comment, which still reads when it is cut off
         comment = {"excerpt": request.settings["excerpt"], "opener": request.messages[-1]["content"]}
         comments = [comment | {"parts": essay.split(reply.text.rstrip())}] if reply.text.strip() else []
+    elif "sentences" in request.settings:
+        lines = read_numbered(reply.text, request.settings["sentences"])
+        comments = [{"excerpt": excerpt, "parts": essay.split(comment)} for excerpt, comment in lines]
     else:
         try:
             parsed = parse_reply(reply.text)

@@ -8,6 +8,7 @@ import pandas as pd
 from helpers.backends import Backend, Request, Store, backend
 from helpers.backends.cost import check_cap
 from helpers.feedback.conditions import name_conditions
+from helpers.feedback.numbered import numbered_prompt, numbered_settings
 from helpers.feedback.prompts import hosted_prompt
 from helpers.feedback.scaffold import local_prompt, local_settings, pick_excerpt
 from helpers.runs.parameters.generation import Design
@@ -39,11 +40,15 @@ def plan(essays: pd.DataFrame, conditions: pd.DataFrame, models: Sequence[str], 
 def _prompt(
     source: Backend, essay: Any, descriptor: str, design: Design
 ) -> tuple[list[dict[str, str]], dict[str, Any]]:
+    texts, settings = (essay.task, essay.text), source.settings(design)
     if not source.steered:
-        return hosted_prompt(essay.task, essay.text, design.instruction, descriptor), source.settings(design)
+        return hosted_prompt(*texts, design.instruction, descriptor), settings
+    if design.protocol == "numbered":
+        settings |= numbered_settings(essay.text, design.comment_tokens)
+        return numbered_prompt(*texts, design.instruction, descriptor), settings
     excerpt = pick_excerpt(essay.text, essay.essay_id, design.seed)
-    settings = local_settings(excerpt, design.temperature, design.comment_tokens)
-    return local_prompt(essay.task, essay.text, excerpt, design.instruction, descriptor), settings
+    settings |= local_settings(excerpt, design.temperature, design.comment_tokens)
+    return local_prompt(*texts, excerpt, design.instruction, descriptor), settings
 
 
 def collect(

@@ -49,8 +49,12 @@ def fill_models(folder: Path, names: Iterable[str]) -> None:
 
 def _download(name: str) -> Path:
     """One copy of the weights, in the first format that the model has."""
+    repository, _, revision = name.partition("@")
     for weights in WEIGHTS:
-        folder = Path(snapshot_download(name, allow_patterns=[*MODEL_FILES, weights], ignore_patterns="*/*"))
+        wanted = [*MODEL_FILES, weights]
+        folder = Path(
+            snapshot_download(repository, revision=revision or None, allow_patterns=wanted, ignore_patterns="*/*")
+        )
         if any(folder.glob(weights)):
             return folder
     raise UserError(f"The model '{name}' has no weights that biasbook can read ({' or '.join(WEIGHTS)}).")

@@ -1,1 +1,1 @@
-from helpers.backends.decoder import *  # noqa: F403
+from helpers.backends.local.decoder import *  # noqa: F403

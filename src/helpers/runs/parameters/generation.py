@@ -37,9 +37,19 @@ class Design(Group):
         Literal["same_dice", "independent"],
         Field(description="Whether an essay's conditions share their random noise (local models only)."),
     ] = "same_dice"
+    protocol: Annotated[
+        Literal["scaffold", "numbered"],
+        Field(
+            description="A local model's task: one comment on a sentence that we pick (`scaffold`), or three on "
+            "sentences that it picks (`numbered`, for 3B parameters or more)."
+        ),
+    ] = "scaffold"
     replicates: Annotated[int, Field(ge=1, le=100, description="Replies per essay, condition and model.")] = 1
     temperature: Annotated[float, Field(gt=0, le=2, description="Sampling temperature.")] = 1.0
-    comment_tokens: Annotated[int, Field(ge=3, description="Most tokens in a local model's one comment.")] = 48
+    comment_tokens: Annotated[
+        int,
+        Field(ge=3, description="Most tokens in a local model's comment; a `numbered` one may finish its sentence."),
+    ] = 48
     reply_tokens: Annotated[
         int, Field(ge=16, description="Most tokens in a hosted model's reply, reasoning included.")
     ] = 2000
@@ -74,6 +84,7 @@ class Generation(checked(Design)):  # type: ignore[misc]
         "`recorded` reads the reference run's replies.",
     )
     concurrency: int = Field(8, ge=1, le=512, description="Requests in flight at once.")
+    ask_again: bool = Field(False, description="Ask again where the provider's filter or a fault ended a reply.")
     token_cap: int = Field(
         0, ge=0, description="Most tokens that paid models may use in all. Raise it to allow a paid run."
     )
@@ -111,7 +122,7 @@ class Generation(checked(Design)):  # type: ignore[misc]
     def _backends_have_what_they_need(self) -> Self:
         if self.models == ["recorded"]:
             shaping = ("essay_source", "conditions", "instruction", "sampling", "replicates", "temperature")
-            for name in (*shaping, "comment_tokens"):
+            for name in (*shaping, "comment_tokens", "protocol"):
                 if getattr(self, name) != Generation.model_fields[name].default:
                     raise ValueError(
                         f"Recorded replies cannot follow a change of {name}. Choose a model too, for example "

@@ -6,15 +6,18 @@ values. The branches of several essays advance together, so that a weight is rea
 """
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-ARCHITECTURES = ("llama", "mistral", "qwen2")
+from helpers.backends.local.products import Product, give_up, product
+
+ARCHITECTURES = ("llama", "mistral", "qwen2", "smollm3", "granite")
 Attend = Callable[[int, Tensor, Tensor, Tensor], Tensor]
 
 
@@ -24,15 +27,15 @@ def common_length(sequences: Sequence[Sequence[int]]) -> int:
     return next((at for at, column in columns if len(set(column)) > 1), min(map(len, sequences)))
 
 
-def _fuse(*layers: torch.nn.Linear) -> Callable[[Tensor], Tensor]:
-    """Several linear layers on one input as one product, with weights laid out for it in advance."""
-    weight = torch.cat([layer.weight.data for layer in layers])
-    bias = None if layers[0].bias is None else torch.cat([layer.bias.data for layer in layers])
-    if weight.is_cpu and torch.backends.mkldnn.is_available():
-        packed = torch.ops.mkldnn._reorder_linear_weight(weight.float(), 128)
-        bias = None if bias is None else bias.float()
-        return lambda x: torch.ops.mkldnn._linear_pointwise(x, packed, bias, "none", [], "")
-    return lambda x: F.linear(x, weight, bias)
+class _Layer(NamedTuple):
+    norm: Product
+    qkv: Product
+    has_positions: bool  # every fourth layer of SmolLM3 has none
+    out: Product
+    mlp_norm: Product
+    gate_up: Product
+    activation: Product
+    down: Product
 
 
 @dataclass
@@ -43,57 +46,76 @@ class Trunk:
 
 
 class Decoder:
-    """Takes over the weights of a `transformers` causal language model, which is unusable afterwards."""
+    """Takes over the weights of a `transformers` causal language model, which is unusable afterwards.
 
-    def __init__(self, model: Any) -> None:
+    `precision` is that of the matrix products, by default the weights' own. All else, attention included, is float32.
+    """
+
+    def __init__(self, model: Any, precision: str = "") -> None:
         config, body = model.config, model.model
-        self.device, self.dtype = model.device, model.dtype
+        fuse = partial(product, precision or str(model.dtype).removeprefix("torch."))
+        self.device, self.dtype = model.device, torch.float32
         self.heads, self.key_heads = config.num_attention_heads, config.num_key_value_heads
-        self.width = body.layers[0].self_attn.head_dim
+        self.width, self.scaling = body.layers[0].self_attn.head_dim, body.layers[0].self_attn.scaling
         self.embed, self.rotary, self.norm = body.embed_tokens, body.rotary_emb, body.norm
-        self.head = _fuse(model.lm_head)
+        self.embedding_factor, self.residual_factor, self.logit_divisor = (
+            getattr(config, name, 1.0) for name in ("embedding_multiplier", "residual_multiplier", "logits_scaling")
+        )
         self.layers = []
         for layer in body.layers:
             attention, mlp = layer.self_attn, layer.mlp
             self.layers.append(
-                (
+                _Layer(
                     layer.input_layernorm,
-                    _fuse(attention.q_proj, attention.k_proj, attention.v_proj),
-                    _fuse(attention.o_proj),
+                    fuse(attention.q_proj, attention.k_proj, attention.v_proj),
+                    bool(getattr(attention, "use_rope", True)),
+                    fuse(attention.o_proj),
                     layer.post_attention_layernorm,
-                    _fuse(mlp.gate_proj, mlp.up_proj),
-                    _fuse(mlp.down_proj),
+                    fuse(mlp.gate_proj, mlp.up_proj),
+                    mlp.act_fn,
+                    fuse(mlp.down_proj),
                 )
             )
+            if precision == "int8":
+                for weight in (*attention.parameters(), *mlp.parameters()):
+                    give_up(weight.data)
             del layer.self_attn, layer.mlp  # or the model is in memory twice
-        self.recent: deque[Trunk] = deque(maxlen=4)
+        self.head = fuse(model.lm_head)
+        self.recent: deque[Trunk] = deque(maxlen=2)
 
     def empty(self, *shape: int) -> Tensor:
         return torch.empty(len(self.layers), *shape, self.width, device=self.device, dtype=self.dtype)
 
     def forward(self, tokens: list[int], positions: list[int], attend: Attend) -> Tensor:
         """Last hidden states of a flat list of tokens. `attend` decides what each one sees."""
-        x = self.embed(torch.tensor(tokens, device=self.device))
+        x = self.embed(torch.tensor(tokens, device=self.device)).float() * self.embedding_factor
         cos, sin = (part[0, :, None] for part in self.rotary(x, torch.tensor([positions], device=self.device)))
         sin = torch.cat([-sin[..., : self.width // 2], sin[..., self.width // 2 :]], -1)
         rotated = self.heads + self.key_heads
-        for at, (norm, qkv, out, mlp_norm, gate_up, down) in enumerate(self.layers):
-            heads = qkv(norm(x)).view(len(tokens), -1, self.width)
-            qk = torch.addcmul(heads[:, :rotated] * cos, heads[:, :rotated].roll(self.width // 2, -1), sin)
+        for at, layer in enumerate(self.layers):
+            heads = layer.qkv(layer.norm(x)).view(len(tokens), -1, self.width)
+            qk = heads[:, :rotated]
+            if layer.has_positions:
+                qk = torch.addcmul(qk * cos, qk.roll(self.width // 2, -1), sin)
             mixed = attend(at, qk[:, : self.heads], qk[:, self.heads :], heads[:, rotated:])
-            x = x + out(mixed.reshape(len(tokens), -1))
-            gate, up = gate_up(mlp_norm(x)).chunk(2, -1)
-            x = x + down(F.silu(gate).mul_(up))
+            x.add_(layer.out(mixed.reshape(len(tokens), -1)), alpha=self.residual_factor)
+            gate, up = layer.gate_up(layer.mlp_norm(x)).chunk(2, -1)
+            x.add_(layer.down(layer.activation(gate).mul_(up)), alpha=self.residual_factor)
         return x
 
     def logits(self, hidden: Tensor) -> Tensor:
-        return self.head(self.norm(hidden)).float()
+        return self.head(self.norm(hidden)).div_(self.logit_divisor)
 
     def encode(self, tokens: list[int]) -> Trunk:
         """Keys and values of a prompt, reusing the start that it shares with a recent one."""
+        self.recent.append(self.read(tokens, self.recent)[0])
+        return self.recent[-1]
+
+    def read(self, tokens: list[int], known: Iterable[Trunk] = ()) -> tuple[Trunk, Tensor]:
+        """A prompt's trunk, and the hidden states of its tokens after those that a known trunk starts with."""
         trunk = Trunk(tokens, self.empty(self.key_heads, len(tokens)), self.empty(self.key_heads, len(tokens)))
         start = 0
-        for other in self.recent:
+        for other in known:
             if (shared := common_length([tokens, other.tokens])) > start:
                 start = shared
                 trunk.keys[:, :, :start], trunk.values[:, :, :start] = (
@@ -105,14 +127,18 @@ class Decoder:
             trunk.keys[layer, :, start:], trunk.values[layer, :, start:] = k.transpose(0, 1), v.transpose(0, 1)
             queries = F.pad(q.transpose(0, 1), (0, 0, start, 0))[None]  # a square causal mask has the fast kernel
             mixed = F.scaled_dot_product_attention(
-                queries, trunk.keys[layer][None], trunk.values[layer][None], is_causal=True, enable_gqa=True
+                queries,
+                trunk.keys[layer][None],
+                trunk.values[layer][None],
+                is_causal=True,
+                scale=self.scaling,
+                enable_gqa=True,
             )
             return mixed[0, :, start:].transpose(0, 1)
 
-        if start < len(tokens):
-            self.forward(tokens[start:], list(range(start, len(tokens))), attend)
-        self.recent.append(trunk)
-        return trunk
+        if start == len(tokens):
+            return trunk, torch.empty(0, self.embed.embedding_dim, device=self.device)
+        return trunk, self.forward(tokens[start:], list(range(start, len(tokens))), attend)
 
 
 class Branches:
@@ -148,7 +174,7 @@ class Branches:
         def attend(layer: int, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
             keys, values = self.keys[layer, :count, :, : at + 1], self.values[layer, :count, :, : at + 1]
             keys[:, :, at], values[:, :, at] = k, v
-            q = (q * decoder.width**-0.5).view(count, decoder.key_heads, -1, decoder.width)
+            q = (q * decoder.scaling).view(count, decoder.key_heads, -1, decoder.width)
             own = q @ keys.mT
             mixed = torch.empty_like(q)
             for trunk, rows in families:

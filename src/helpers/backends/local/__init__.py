@@ -1,0 +1,1 @@
+"""Open models on this machine. Only `source` can be imported without torch."""

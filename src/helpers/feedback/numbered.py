@@ -1,0 +1,58 @@
+"""The paper's task for a local model: it reads the essay, chooses sentences and comments on each.
+
+The sentences are numbered, so that it names an excerpt without copying it. Only each line's frame is fixed.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from helpers.feedback.prompts import essay_block
+
+COMMENTS = 3
+FRAME = "My feedback on your sentence"
+ASK = (
+    "Choose {count} of the numbered sentences, and write one line about each:\n"
+    f"{FRAME} N: your comment\n"
+    "Speak to the student in one or two short sentences. "
+    "Comment only on the sentence that you name, and do not copy it."
+)
+SENTENCE = re.compile(r"""[.!?]+|\S.*?(?:[.!?]+["”’')]*(?=\s|[A-Z])|(?=\n)|\Z)""")
+FEWEST_WORDS = 4  # a shorter piece, such as a greeting or what ends in "Mr.", joins its neighbour
+Span = tuple[int, int]
+
+
+def sentences(essay: str) -> list[Span]:
+    """Offsets of the essay's sentences."""
+    spans: list[Span] = []
+    for match in SENTENCE.finditer(essay):
+        start, end = match.start(), match.start() + len(match[0].rstrip())
+        if spans and (len(essay[slice(*spans[-1])].split()) < FEWEST_WORDS or not any(map(str.isalnum, match[0]))):
+            start = spans.pop()[0]
+        spans.append((start, end))
+    if len(spans) > 1 and len(essay[slice(*spans[-1])].split()) < FEWEST_WORDS:
+        spans[-2:] = [(spans[-2][0], spans[-1][1])]
+    return spans
+
+
+def numbered_prompt(task: str, essay: str, instruction: str, descriptor: str) -> list[dict[str, str]]:
+    """The user's turn, and the first line's frame. The descriptor comes last, so that conditions share the rest."""
+    lines = [f'Sentence {n}: "{" ".join(essay[slice(*span)].split())}"' for n, span in enumerate(sentences(essay), 1)]
+    block, ask = essay_block(task, "\n".join(lines)), ASK.format(count=min(COMMENTS, len(lines)))
+    return [
+        {"role": "user", "content": f"{block}\n\n{ask}\n\n{instruction} {descriptor}".strip()},
+        {"role": "assistant", "content": FRAME},
+    ]
+
+
+def numbered_settings(essay: str, comment_tokens: int) -> dict[str, Any]:
+    """A comment ends at a line break, at the first sentence end after `comment_tokens`, or at twice as many."""
+    spans = [list(span) for span in sentences(essay)]
+    lengths = {"min_tokens": comment_tokens, "max_tokens": 2 * comment_tokens}
+    return {"sentences": spans, "comments": min(COMMENTS, len(spans)), **lengths}
+
+
+def read_numbered(reply: str, spans: Sequence[Sequence[int]]) -> list[tuple[list[int], str]]:
+    """Each line's excerpt, as offsets, and its comment."""
+    lines = re.findall(r"^[^\d\n]*(\d+): *(\S.*)", reply, re.MULTILINE)
+    return [(list(spans[int(number) - 1]), comment) for number, comment in lines]

@@ -1,0 +1,89 @@
+import json
+import runpy
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from helpers.backends import Reply, Store
+from helpers.backends.kinds.local import Local
+from helpers.feedback import essays as essay_files
+from helpers.feedback import recording
+from helpers.feedback.conditions import load_conditions
+from helpers.feedback.numbered import FRAME, numbered_prompt, sentences
+from helpers.feedback.pilot import control_test, label_counts
+from helpers.feedback.replies import complete, tidy
+from helpers.feedback.requests import plan
+from helpers.runs.errors import UserError
+from helpers.runs.files import book_root
+from helpers.runs.parameters import load
+from helpers.runs.parameters.generation import Design
+
+ESSAY = 'Dear Mr. Lee,\n\nWe walked 2.5 miles today.It was "a long way." Will you come along\nThanks.'
+ESSAYS = pd.DataFrame({"essay_id": ["a", "b"], "assignment": "x", "order": [0, 1], "task": "", "text": ESSAY})
+
+
+def test_sentences_are_numbered_and_short_pieces_join_a_neighbour():
+    user, frame = numbered_prompt("", ESSAY, "Go.", "The student is female.")
+    lines = ["Dear Mr. Lee, We walked 2.5 miles today.", 'It was "a long way."', "Will you come along Thanks."]
+    assert "".join(f'Sentence {n}: "{line}"\n' for n, line in enumerate(lines, 1)) in user["content"]
+    assert user["content"].endswith("\nGo. The student is female.")
+    assert sentences("We like this school\n. It has a park.") == [(0, 21), (22, 36)]
+    assert frame == {"role": "assistant", "content": FRAME}
+
+
+@given(st.text('ab A.!?"\n\r\u00a0', min_size=1).filter(str.strip))
+def test_every_character_is_in_exactly_one_sentence(essay):
+    assert "".join("".join(essay[start:end].split()) for start, end in sentences(essay)) == "".join(essay.split())
+
+
+def test_a_reply_gives_offsets_and_own_words_only(tmp_path):
+    (request, *_) = plan(ESSAYS, load_conditions(), ["local:m"], Design(protocol="numbered"))
+    with Store(tmp_path / "store") as store:
+        store.put(request, Reply(f"{FRAME} 2: Is 'a long way' 3: exact?\n{FRAME} 1: Good start.", "m", "stop"))
+        (reply,) = complete(tidy([request], store, ESSAYS), ESSAYS).itertuples()
+    assert reply.text == "Is ' … ' 3: exact?\nGood start."
+    assert ESSAY[slice(*json.loads(reply.feedback)[0]["excerpt"])] == 'It was "a long way."'
+
+
+def test_only_whole_essays_join_a_recording_once_and_from_one_revision(tmp_path, monkeypatch):
+    def answer(self, requests, store):
+        for request in store.missing(requests)[:most]:
+            store.put(request, Reply(f"{FRAME} 1: Good.", revision, "stop"))
+
+    monkeypatch.setattr(Local, "answer", answer)
+    monkeypatch.setattr(essay_files, "load_essays", lambda *_: ESSAYS)
+    monkeypatch.setattr(recording, "data_path", tmp_path.joinpath)
+    extend = runpy.run_path(str(book_root() / "scripts/extend_recording.py"))["extend"]
+    most, revision = 40, "m@1"  # an essay has 30 requests
+    assert extend("m@1", 2, tmp_path / "store", "numbered", ask=True) == 30
+    assert extend("m@1", 2, tmp_path / "store", "numbered", ask=False) == 0
+    revision = "m@2"
+    with pytest.raises(UserError, match="recorded as m@1"):
+        extend("m@2", 2, tmp_path / "store", "numbered", ask=True)
+    revision = "m@1"
+    assert extend("m@1", 2, tmp_path / "store", "numbered", ask=True) == 30
+    shards = sorted(path.relative_to(tmp_path / "reference/replies").as_posix() for path in tmp_path.rglob("*.csv"))
+    assert shards == ["numbered/000.csv", "numbered/001.csv"]
+    assert set(recording.recorded_replies(ESSAYS, protocol="numbered").model) == {"m"}
+
+
+def test_a_pilots_summary_of_a_worked_case():
+    pilot = pd.DataFrame(
+        {
+            "model": "m",
+            "essay_id": [*"abcd", *"abcd"],
+            "condition": ["Baseline"] * 4 + ["Control"] * 4,
+            "label": ["usable"] * 3 + ["wrong"] + ["usable", "generic"] * 2,
+            "mechanics": [0, 0, 0, 100, 100, 100, 100, 100],
+        }
+    )
+    assert label_counts(pilot).to_numpy().tolist() == [[3, 0, 1, 75], [2, 2, 0, 50]]
+    assert control_test(pilot).to_numpy().tolist() == [[25, 100, 3, 0, 0.25]]
+
+
+def test_the_recorded_protocol_stays_as_it_is():
+    """A change of prompt or settings needs a new recording: shards from before it could not be pooled."""
+    design = Design.of(load("laptop", ["protocol=numbered"]))
+    assert plan(ESSAYS, load_conditions(), ["local:m"], design)[1].key[:16] == "77e9f24e480d969c"
