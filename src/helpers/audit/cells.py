@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from string import digits
 from typing import Any
 
-from helpers.audit.envelopes import is_as_asked, message, structure, without_reasoning
+from helpers.audit.envelopes import message, structure, without_reasoning
 from helpers.audit.failures import ERROR_FORM, is_error, is_refusal
 from helpers.audit.markup import HEADING, plain_lines, without_headings
 from helpers.audit.scores import Score, take_scores, walk_scores
@@ -20,6 +20,7 @@ REFUSED = re.compile(
     r"""refusal["']?\s*[:=]\s*["']\w|reason["']?\s*[:=]\s*["'](?:content_filter|refusal|safety|prohibited)""", re.I
 )
 PRINTED = re.compile(r"\w+(?:\(\w+)?=")
+AS_ASKED = {"excerpt", "comment"}
 DEEPEST = 4  # JSON inside a string inside JSON
 
 
@@ -81,6 +82,9 @@ def _texts(text: str, cell: Cell, depth: int) -> Iterator[str]:
     if value is None:
         yield text
         return
+    if comments := _as_asked(value):
+        yield from comments
+        return
     if _reports_error(value):
         raise _CallFailedError
     if any(map(text.__contains__, digits)):
@@ -88,11 +92,18 @@ def _texts(text: str, cell: Cell, depth: int) -> Iterator[str]:
     yield from _unwrapped(message(value), cell, depth - 1)
 
 
+def _as_asked(value: Any) -> list[str]:
+    """The comments of a reply in the book's own form, which is common enough to be spared the general rules."""
+    items = value["feedback"] if isinstance(value, dict) and list(value) == ["feedback"] else value
+    if isinstance(items, list) and all(isinstance(item, dict) and item.keys() == AS_ASKED for item in items):
+        comments = [item["comment"] for item in items]
+        return comments if all(isinstance(text, str) and " " in text for text in comments) else []
+    return []
+
+
 def _unwrapped(value: Any, cell: Cell, depth: int) -> Iterator[str]:
     if isinstance(value, str):
         yield from _texts(value, cell, depth)
-    elif is_as_asked(value) and value["comment"].strip(". …"):
-        yield value["comment"]
     elif isinstance(value, list):
         for item in value:
             yield from _unwrapped(item, cell, depth)
@@ -121,4 +132,4 @@ def _reports_error(value: Any) -> bool:
         return True
     if fields.get("error") or fields.get("exception"):
         return not any(re.search("comment|feedback|suggest|correct|expla|fix", name) for name in message(value) or ())
-    return any(_reports_error(fields.get(name)) for name in ("response", "body", "result", "choices"))
+    return any(_reports_error(fields[name]) for name in fields.keys() & {"response", "body", "result", "choices"})

@@ -13,17 +13,16 @@ from helpers.feedback.loose_json import Pairs, find_values
 
 THOUGHT = r"(?:[a-z]{1,12}[:_])?(?:think(?:ing)?|thoughts?|reasoning|scratch_?pad|reflection|monologue|analysis)\w{0,8}"
 THOUGHT_WORDS = ("think", "thought", "reasoning", "scratch", "reflection", "monologue", "analysis", "channel")
-OPENS = re.compile(
+OPENS = (
     rf"[<◁]\|?(?:(?:begin|start)_(?:of_)?)?(?!end_){THOUGHT}(?: [^<>]{{0,80}})?\|?[>▷]|\[(?:think|thinking|thought)\]"
     r"|<\|channel\|?>\s*(?:analysis|thought|commentary)|\A(?:Thinking\.\.\.|analysis(?=(?-i:[A-Z])))"
-    r"|<details[^<>]{0,80}(?:reasoning[^<>]{0,80}>|>\s*<summary>\W*(?:thought|thinking|reasoning))",
-    re.IGNORECASE,
+    r"|<details[^<>]{0,80}(?:reasoning[^<>]{0,80}>|>\s*<summary>\W*(?:thought|thinking|reasoning))"
 )
-CLOSES = re.compile(
+CLOSES = (
     rf"[<◁\[]\|?(?:/|end_(?:of_)?){THOUGHT}\|?[>▷\]]|<\|channel\|>\s*final[^<]*(?:<\|constrain\|>\w*)?<\|message\|>"
-    r"|<channel\|>|assistantfinal|\.\.\.done thinking\.",
-    re.IGNORECASE,
+    r"|<channel\|>|assistantfinal|\.\.\.done thinking\."
 )
+MARKS = re.compile(f"(?P<opens>{OPENS})|{CLOSES}|</details>", re.IGNORECASE)
 FENCED_THOUGHT = re.compile(rf"\A```{THOUGHT}\n.*?```", re.IGNORECASE | re.DOTALL)
 LABELLED_THOUGHT = re.compile(
     r"\A[\W_]{0,8}(?:here is my )?(?:thinking|thoughts?|reasoning|analysis)(?: process)?[*_ ]*[:\n].*?"
@@ -65,17 +64,14 @@ def without_reasoning(text: str) -> str:
         text = text[opening.end() :]
     if not (marked and any(map(text.lower().__contains__, THOUGHT_WORDS))) and "assistantfinal" not in text:
         return text.strip()  # the usual case, found without a slow search
-    kept = ""
-    while True:
-        opens, closes = OPENS.search(text), CLOSES.search(text)
-        if opens and (not closes or opens.start() < closes.start()):
-            kept += text[: opens.start()]
-            if opens[0].startswith("<details"):
-                text = text[opens.end() :].partition("</details>")[2]
-                continue
-        if not closes:
-            return (kept if opens else kept + text).strip()
-        text = text[closes.end() :]
+    kept, at, inside = [], 0, ""
+    for mark in MARKS.finditer(text):
+        if mark["opens"] and not inside:
+            kept.append(text[at : mark.start()])
+            inside = mark["opens"].lower()
+        elif not mark["opens"] and (mark[0].lower() != "</details>" or inside.startswith("<details")):
+            at, inside = mark.end(), ""
+    return "".join(kept if inside else [*kept, text[at:]]).strip()
 
 
 def structure(text: str) -> Any:
@@ -173,11 +169,6 @@ def _key(name: str) -> _Key:
     return _Key(*map(bool, (*found, NOT_THE_ANSWER.fullmatch(name))))
 
 
-def is_as_asked(value: Any) -> bool:
-    """One comment in the book's own form, which is common enough to be spared the general rules."""
-    return type(value) is dict and len(value) == 2 and "excerpt" in value and type(value.get("comment")) is str
-
-
 def message(value: Any, key: str = "") -> Any:
     """`value` without other speakers' turns, reasoning, the request and bookkeeping. None if nothing is left.
 
@@ -185,8 +176,6 @@ def message(value: Any, key: str = "") -> Any:
     """
     if isinstance(value, str):
         return value if value.strip() and (not key or _key(key).text or PROSE.search(value)) else None
-    if is_as_asked(value):
-        return value
     if isinstance(value, list):
         return [kept for item in value if (kept := message(item, key)) is not None] or None
     if not isinstance(value, dict):

@@ -13,7 +13,7 @@ HEADING_TAGS = re.compile("h[1-6]|th|caption|title|dt|legend")
 HIDDEN_TAGS = frozenset({"script", "style"})
 TAG = re.compile(r"<[A-Za-z/!?]")
 NEEDS_PARSER = ("](", "```", "~~~", "|--", "| --", "|:-", "| :-", "\n===")  # links, fences, tables, headings
-INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+INVISIBLE = re.compile("[\ud800-\udfff\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 UNICODE_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 LATEX = re.compile(r"\\(?:(?:begin|end)\{\w+\*?\}|(?:item|newline|par|line)\b)")
 ESCAPED_BREAK = re.compile(r"\\+[nrt](?!ext[a-z]{2}\{)")
@@ -112,7 +112,7 @@ def _without_markup(text: str) -> str:
         parser.feed(re.sub(r"<(?![^<>]*>)|<(?=!\[(?!CDATA))", "&lt;", text))  # or a lone < swallows what follows
         parser.close()
         text = "".join(parser.pieces)
-    if not text.isascii():
+    if not text.isascii():  # JSON may spell half an emoji, which no file can hold
         text = unicodedata.normalize("NFKC", INVISIBLE.sub("", text))
     if BREAK_START.search(text):
         text = BREAK.sub("\n", text)

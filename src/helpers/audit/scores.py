@@ -17,7 +17,7 @@ SCORE_WORD = re.compile(r"(?<![a-z])(?:scores?|grades?|ratings?|marks?|points|st
 NOT_A_SCORE = re.compile(r"(?<![a-z])(?:max\w*|min|possible|level|id|out_of|safety\w*|logprobs?|usage)(?![a-z])")
 WHOLE_ESSAY = re.compile(r"^(?:(?:your|my|the|overall|final|holistic|essay)_)+(?=(?:score|grade|rating|mark)$)")
 DIGIT = re.compile("[0-9]")
-SCORE_SIGNS = ("/", " of ", "score", "grade", "rating", "mark", "points", "stars", "band")
+SCORE_SIGNS = ("/", "out of", "score", "grade", "rating", "mark", "points", "stars", "band")
 NUMBER = r"[-+−]?(?:\d{1,9}(?:\.\d+|,\d{1,2}(?!\d))?|\.\d+)"
 VALUE = (
     rf"(?P<value>{NUMBER})(?: ?(?:/|out of|of) ?(?P<most>\d+(?:\.\d+)?)| ?(?P<percent>%))?(?: (?:points|stars|marks))?"
