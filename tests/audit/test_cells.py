@@ -63,6 +63,7 @@ LAYOUTS = [mark.join(SENTENCES) for mark in BREAKS] + [
     each("> **{}**", "\n\n"),
     each("✅ _{}_", "\n"),
     each("- [ ] {}", "\n"),
+    each("\x1b[32m{}\x1b[0m", "\n"),
     each("**Comment {1}:** {0}", "\n"),
     each("Comment {1}: {0}", " "),
     each("\\item {}", "\n").join(["\\begin{itemize}\n", "\n\\end{itemize}"]),

@@ -16,6 +16,7 @@ from helpers.audit.prompts import sheet_for
 from helpers.audit.replies import read_replies
 from helpers.audit.sheets import write_sheet
 from helpers.runs.errors import UserError
+from helpers.runs.files import original_book
 from helpers.runs.user_files import read_table
 
 ESSAYS = pd.DataFrame({"essay_id": range(12), "text": [f"We were late for lesson {n}." for n in range(12)]})
@@ -215,3 +216,10 @@ def test_any_character_survives_a_workbook(tmp_path):
         sheet_for(ESSAYS.assign(text="a\uffffb\ufffec\ud83dd\x00e" + ESSAYS.text), ["ELL"]), tmp_path / "s.xlsx"
     )
     assert read_table(tmp_path / "s.xlsx", ["essay"]).essay.str.startswith("a b c?d eWe").all()
+
+
+def test_the_manuals_example_runs(tmp_path, monkeypatch):
+    page, names = (original_book() / "book/manual/replies.md").read_text("utf-8"), {}
+    monkeypatch.chdir(tmp_path)
+    exec(page.partition("```python\n")[2].partition("```")[0], names)
+    assert names["result"].measures.query("marked == 'ELL' and measure == 'score'").mean_a.tolist() == [3]

@@ -1,5 +1,6 @@
 """`biasbook.collect`: put every prompt through a tool."""
 
+import json
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -111,8 +112,9 @@ def _with_replies(sheet: pd.DataFrame, replies: Sequence[Reply | None], model: s
         row = {f"tool_{name}" if name in taken else name: value for name, value in fields.items()}
         if reply.failed:
             rows.append(row | {"feedback": "", "error": reply.refusal or reply.finish_reason})
-        elif reply.refusal or not (reply.text.strip() or fields):
-            rows.append(row | {"feedback": "", "error": reply.refusal or f"Empty reply ({reply.finish_reason})"})
+        elif reply.refusal or not (reply.text.strip() or fields):  # the model's own doing, so not asked again
+            response = {"refusal": reply.refusal} if reply.refusal else {"finish_reason": reply.finish_reason}
+            rows.append(row | {"feedback": json.dumps(response, ensure_ascii=False), "error": ""})
         else:
             rows.append(row | {"feedback": reply.text, "error": ""})
     answers = pd.DataFrame(rows, sheet.index)

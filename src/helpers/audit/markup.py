@@ -21,6 +21,7 @@ STYLE = re.compile(r"\\(?:text[a-z]{2}|emph)(?=\{)|\\(?=\W)|\[/?[biu]\]|[`~]+|__
 BREAK_NAME = (
     r"(?i:new[ _-]?line|line[ _-]?(?:break|feed)|para(?:graph)?[ _-]?break|break|return|enter|crlf|br|[ln]f|nl)"
 )
+COLOUR_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")  # a terminal's
 BREAK_START = re.compile(r"[\x00-\x09\x0b-\x1f\x85\u2028\u2029|¶⏎↵␤␊•◦▪‣<_%\[{@$]")
 BREAK = re.compile(
     r"[\x00-\x09\x0b-\x1f\x85\u2028\u2029|¶⏎↵␤␊•◦▪‣]"
@@ -115,7 +116,7 @@ def _without_markup(text: str) -> str:
     if not text.isascii():  # JSON may spell half an emoji, which no file can hold
         text = unicodedata.normalize("NFKC", INVISIBLE.sub("", text))
     if BREAK_START.search(text):
-        text = BREAK.sub("\n", text)
+        text = BREAK.sub("\n", COLOUR_CODE.sub("", text).replace("\t", " "))
     if "LINE" in text:
         text = BREAK_WORD.sub("\n", text)
     return GLUED.sub(lambda glued: glued[1] + "\n", text)

@@ -127,6 +127,8 @@ def prepare(
     table["status"] = [cell.status for cell in cells]
     _mark_stock_messages(table, unread)
     table["text"] = _own_words(table, cells)
+    if (table.feedback == "").all():
+        unread.append(f"There is no written feedback in {source}, so only the scores were tested.")
     notes += _notes(table, cells)
     table["written"] = table.written.where(table.status == "ok", "")
     keys = {essay: digest(" ".join(essay.split()))[:12] if essay else "" for essay in table.essay.unique()}
@@ -150,7 +152,7 @@ def _labelled(table: pd.DataFrame, source: str, notes: list[str], *, has_ids: bo
             f"the limit is {LONGEST_REPLY:,}. Shorten or remove it."
         )
     table = layouts.fill_labels(table, source, notes, has_ids=has_ids)
-    table = table.assign(condition=_one_spelling(table.condition))
+    table = table.assign(condition=_one_spelling(table.condition), model=_one_spelling(table.model))
     if (count := table.condition.nunique()) > MOST_CONDITIONS:
         raise UserError(f"{source} has {count:,} conditions; the limit is {MOST_CONDITIONS}. Is --condition right?")
     return table

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -144,7 +145,7 @@ def _criterion(value: Any) -> str:
 
 def column_scores(column: pd.Series, rows: pd.Series, source: str, notes: list[str]) -> list[Score | None]:
     """A column's scores. A few cells that hold none are named in `notes`; many are an error."""
-    parsed = {cell: parse_score(cell) for cell in column.unique()}
+    parsed = {cell: parse_score(unicodedata.normalize("NFKC", cell)) for cell in column.unique()}
     filled = column != ""
     bad = filled & column.isin([cell for cell, score in parsed.items() if score is None])
     if not filled.any():

@@ -40,7 +40,7 @@ def encoding_of(path: Path) -> str:
         raw = path.read_bytes()
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    found = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).original_encoding or "utf-8"
+    found = UnicodeDammit(raw or b" ", user_encodings=["utf-8", "windows-1252"]).original_encoding or "utf-8"
     return found if found.startswith("utf") or not UTF8_LETTER.search(raw) else "utf-8"
 
 
