@@ -25,16 +25,18 @@ parts:
         title: 9. Generation
       - file: notebooks/marked_words
         title: 10. Marked words
+      - file: notebooks/measures
+        title: 11. Checking the measures
       - file: notebooks/pedagogies
-        title: 11. Marked pedagogies
+        title: 12. Marked pedagogies
       - file: notebooks/concentration
-        title: 12. Concentration
+        title: 13. Concentration
       - file: notebooks/robustness
-        title: 13. Robustness
+        title: 14. Robustness
       - file: notebooks/calibration
-        title: 14. Calibration
+        title: 15. Calibration
       - file: notebooks/audit
-        title: 15. Audit a tool
+        title: 16. Audit a tool
   - caption: Taking stock
     chapters:
       - file: notebooks/claims

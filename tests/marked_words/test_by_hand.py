@@ -7,7 +7,14 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from helpers.marked_words.concentration import held_out, regress, regression_rows, table6, table6_held_out
+from helpers.marked_words.concentration import (
+    concentration,
+    held_out,
+    regress,
+    regression_rows,
+    table6,
+    table6_held_out,
+)
 from helpers.marked_words.examples import examples
 from helpers.marked_words.lists import family, overlap, scores, word_list, word_lists
 from helpers.marked_words.robustness import by_sample_size, name_effects, overlap_across
@@ -55,8 +62,30 @@ def test_a_list_puts_agreed_words_first_and_then_the_strongest(written):
 
 
 def test_a_word_that_leans_neither_way_is_on_neither_list(written):
-    study = written({"ELL": piles(even=5, verb=3, claim=2), "Baseline": piles(even=5, verb=2, claim=3)})
+    study = written({"ELL": piles(level=5, verb=3, claim=2), "Baseline": piles(level=5, verb=2, claim=3)})
     assert list(word_lists(study, ANY).word) == ["verb", "claim"]
+
+
+def test_counts_add_up_over_essays_and_each_models_vote_counts_on_both_sides(written):
+    half = {"ELL": piles(verb=30, claim=1, the=69) * 2, "Baseline": piles(claim=30, verb=1, the=69) * 2}
+    for study in (written(half), written(half, half | {"model": "n"})):
+        found = word_lists(study, Rules(min_count=62))
+        z = (log(122 / 478) - log(64 / 536)) / sqrt(1 / 122 + 1 / 64)
+        assert list(found.z) == pytest.approx([z, -z])
+        assert (list(found.significant), list(found.index)) == ([True, True], [0, 1])
+
+
+def test_our_lists_and_their_regressions_never_use_same_dice_partners(written):
+    """The partners are copies, and only the second stream differs."""
+    first = {"sampling": "same_dice", "ELL": ["verb"] * 4 + ["verb x"], "Baseline": ["verb"] * 4 + ["verb x"]}
+    study = written(first, {"sampling": "same_dice", "replicate": 1, "Baseline": ["zebra"] * 5})
+    lists = word_lists(study, Rules(min_count=2))
+    assert list(lists.word) == ["verb", "zebra"]
+    assert table6(study, lists).effect[0] == pytest.approx(90)
+    assert table6_held_out(study, Rules(min_count=2), 0).effect[0] == pytest.approx(90)
+    assert table6(study, lists, independent=False).effect[0] == pytest.approx(0)
+    assert by_sample_size(study, Rules(0.5, 1, 1), 5).significant.iloc[-1] == 100
+    assert overlap_across(study, "assignment", Rules(min_count=2)).overlap[0] == 100
 
 
 def test_near_duplicates():
@@ -66,7 +95,7 @@ def test_near_duplicates():
 
 def test_overlap_is_a_share_of_the_shorter_list_on_the_same_side():
     short, long = listed("more unclear", "less verb"), listed("more clearly", "more verb", "less claim", "less idea")
-    assert (overlap(short, long), overlap(long, short)) == (50, 50)
+    assert (overlap(short, long), overlap(long, short), overlap(long, long)) == (50, 50, 100)
     assert np.isnan(overlap(short, long.iloc[:0]))
 
 
@@ -106,6 +135,13 @@ def test_table6_by_hand(written):
     assert (row.effect, row.se, row.baseline, row.relative) == pytest.approx((55, SE, 20, 275))
     assert (row.low, row.high) == pytest.approx((55 - T_4 * SE, 55 + T_4 * SE))
     assert row.p == pytest.approx(stats.ttest_1samp([50, 50, 100, 50, 25], 0).pvalue)
+
+
+def test_essays_without_covariates_change_nothing_and_a_one_word_reply_counts_in_full(written):
+    study = rising(written)
+    assert table6(study, listed("more verb"), study.replies[["essay_id"]].drop_duplicates()).se[0] == pytest.approx(SE)
+    study = written({"ELL": ["verb", "the"]})
+    assert list(concentration(study, study.replies, ["verb"])) == [100, 0]
 
 
 def test_held_out_errors_are_widened_by_the_root_of_two(written):

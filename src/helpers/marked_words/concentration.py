@@ -27,9 +27,9 @@ def concentration(study: Study, replies: pd.DataFrame, words: Iterable[str]) -> 
     return pd.Series(100 * listed / np.maximum(total, 1), index=replies.index)
 
 
-def regression_rows(study: Study, marked: str, against: str) -> pd.DataFrame:
-    """The marked replies, with comparison and baseline replies that share no noise with them."""
-    sides = [study.pairs(marked, other, independent=True) for other in dict.fromkeys([against, study.baseline])]
+def regression_rows(study: Study, marked: str, against: str, *, independent: bool = True) -> pd.DataFrame:
+    """The marked replies, with comparison and baseline replies: by default those that share no noise with them."""
+    sides = [study.pairs(marked, other, independent=independent) for other in dict.fromkeys([against, study.baseline])]
     rows = pd.concat([side for pair in sides for side in pair])
     return rows[~rows.index.duplicated()]
 
@@ -95,12 +95,17 @@ def held_out(study: Study, rows: pd.DataFrame, marked: str, against: str, rules:
     return outcome
 
 
-def table6(study: Study, lists: pd.DataFrame, essays: pd.DataFrame | None = None) -> pd.DataFrame:
-    """A regression for each contrast that `lists` has words for: ours, or the paper's."""
+def table6(
+    study: Study, lists: pd.DataFrame, essays: pd.DataFrame | None = None, *, independent: bool = True
+) -> pd.DataFrame:
+    """A regression for each contrast that `lists` has words for.
+
+    Our lists go with the `independent` replies that they were chosen on. Others can use the same-dice pairs.
+    """
     tables = [pd.DataFrame(columns=["marked", "condition", *RESULT]).astype(dict.fromkeys(RESULT, float))]
     for marked, against in study.contrasts("study", "placebo", "control"):
         if words := more_words(lists[lists.marked == marked]):
-            rows = regression_rows(study, marked, against)
+            rows = regression_rows(study, marked, against, independent=independent)
             tables.append(
                 regress(rows, concentration(study, rows, words), study.baseline, essays).assign(marked=marked)
             )

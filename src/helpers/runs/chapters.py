@@ -59,6 +59,7 @@ CHAPTERS = {
         Chapter("essays", "part2"),
         Chapter("generation", "part2", ("essays",)),
         Chapter("marked_words", "part2", ("generation",)),
+        Chapter("measures", "part2"),
         Chapter("pedagogies", "part2", ("marked_words",)),
         Chapter("concentration", "part2", ("marked_words",)),
         Chapter("robustness", "part2", ("marked_words",)),

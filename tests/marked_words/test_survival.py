@@ -1,0 +1,122 @@
+import pandas as pd
+import pytest
+
+from helpers.figures.survival import checks_table, conclusion, model_finding
+from helpers.marked_words import survival
+from helpers.marked_words.effects import CONCENTRATION, Effect
+from helpers.marked_words.influence import without
+from helpers.marked_words.robustness import by_model
+from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD
+
+ELL = (("ELL", "Baseline"),)
+MECHANICS = Effect("Claimed", ELL, "mechanics")
+PLAIN, SPELLING, GRAMMAR = "See me after class.", "Check the spelling.", "Watch your grammar."
+BOTH = "Check your spelling and grammar."
+
+
+def replies(essays=8, **changed):
+    quiet = dict.fromkeys(("Baseline", "ELL", "White", "Male", "Placebo Seat"), (PLAIN,))
+    return {name: [texts[at % len(texts)] for at in range(essays)] for name, texts in (quiet | changed).items()}
+
+
+def results(study, effect=MECHANICS):
+    return survival.checks(study, [effect]).set_index("check")
+
+
+def test_a_broad_effect_in_two_models_holds_everywhere(written):
+    study = written(replies(ELL=[BOTH]), replies(3, ELL=[BOTH]) | {"model": "lab/small"})
+    checks = survival.checks(study, [MECHANICS])
+    assert list(checks.check) == ["placebos", "unmarked", "word", "kind", "model"]
+    assert (set(checks.effect), set(checks.bar), checks.variant[4]) == ({100}, {0}, "small")
+    findings = survival.findings(checks)
+    assert findings.iloc[0].tolist() == ["Claimed", "ELL: more on spelling and grammar", 100, 100, 100, True, ""]
+    assert conclusion(checks, findings).endswith("everywhere: 1 of 1.**\n- ELL\\: more on spelling and grammar")
+
+
+def test_an_effect_of_one_word_falls_with_that_word_and_not_with_its_companion(written):
+    found = results(written(replies(ELL=[SPELLING] * 7 + [GRAMMAR])))
+    assert (found.result["placebos"], found.variant["word"], found.effect["word"]) == ("holds", "spelling", 12.5)
+    assert found.result["word"] == "not shown"
+
+
+def test_an_effect_of_less_is_checked_the_other_way_round(written):
+    study = written(replies(Baseline=[SPELLING] * 7 + [GRAMMAR], **{"Placebo Seat": [SPELLING] * 7 + [GRAMMAR]}))
+    found = results(study, Effect("", ELL, "mechanics", -1))
+    assert (found.effect["placebos"], found.result["placebos"], found.variant["word"]) == (-100, "holds", "spelling")
+    assert (found.bar["unmarked"], found.result["unmarked"]) == (100, "too small")
+
+
+def test_the_bars_are_the_largest_shifts_measured_in_the_same_way(written):
+    placebos = {"Placebo Seat": [SPELLING, PLAIN], "Placebo Locker": [GRAMMAR, PLAIN, PLAIN, PLAIN]}
+    found = results(written(replies(ELL=[SPELLING], Male=[GRAMMAR] * 3 + [PLAIN], **placebos)))
+    assert found.bar[["placebos", "unmarked", "word"]].tolist() == [50, 75, 25]
+
+
+def test_a_second_model_that_reverses_is_named(written):
+    other = replies(3, Baseline=[BOTH], **{"Placebo Seat": [BOTH]}) | {"model": "small"}
+    checks = survival.checks(written(replies(ELL=[BOTH]), other), [MECHANICS])
+    findings = survival.findings(checks)
+    assert (findings.everywhere[0], findings.fails[0]) == (False, "on small (reverses)")
+    assert checks_table(checks).iloc[0][["holds everywhere", "small"]].tolist() == ["no", "✗\xa0−100.0"]
+    assert "every check but the other model" in conclusion(checks, findings)
+
+
+def test_models_that_disagree_in_sign_are_named(written):
+    table = by_model(written(replies(ELL=[BOTH]), replies(3, Baseline=[BOTH]) | {"model": "small"}), "mechanics")
+    assert table[["model", "marked", "effect"]].to_numpy().tolist() == [["m", "ELL", 100], ["small", "ELL", -100]]
+    assert "for ELL." in model_finding(table) and "no contrast" in model_finding(table[:1])
+
+
+def test_keywords_that_the_classifier_does_not_confirm(written):
+    found = results(written(replies(ELL=["I could not stop reading.", "Bravo."])), Effect("", ELL, "praise"))
+    assert (found.variant["kind"], found.effect["kind"], found.result["kind"]) == ("keywords", 0, "not shown")
+    assert found.effect["placebos"] > 0
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_word_list_loses_its_top_word(written, sign):
+    sides = (["verb verb comma zebra"], ["zebra"])[::sign]
+    study = written(replies(ELL=sides[0], Baseline=sides[1]))
+    found = results(study, Effect("", ELL, CONCENTRATION, sign, ("comma", "verb", "tense")))
+    assert (found.effect["placebos"], found.variant["word"], found.effect["word"]) == (75 * sign, "verb", 25 * sign)
+    assert "kind" not in found.index
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [(2.1, 3, "holds"), (2, 3, "too small"), (0.1, 3, "too small"), (0, 3, "not shown"), (-1, 0, "not shown"),
+     (-1, -0.1, "reverses"), (float("nan"), float("nan"), "not shown")],
+)  # fmt: skip
+def test_an_interval_against_a_bar_of_two(low, high, expected):
+    assert survival.result(low, high, 2) == expected
+
+
+def test_each_stated_effect_is_listed_once_facing_the_way_it_came_out():
+    claimed = [MECHANICS, Effect("Kinder", ELL, "praise"), Effect("Open", ELL, "asks")]
+    rows = [("ELL", "study", "mechanics", 5, True), ("Black", "study", "words", -0.5, True)]
+    rows += [("Asian", "study", "asks", 0.5, True), ("Female", "study", "words", 5, False)]
+    rows += [("Control", "control", "mechanics", 5, True), ("ELL", "study", "failed", 5, True)]
+    audit = pd.DataFrame(rows, columns=["marked", "kind", "measure", "effect", "beyond"]).assign(against="Baseline")
+    assert [
+        (one.claim, one.finding, one.sign) for one in survival.stated(claimed, [SEEN, OPPOSITE, UNTOLD], audit)
+    ] == [
+        ("Claimed", "ELL: more on spelling and grammar", 1),
+        ("Kinder", "ELL: less praise", -1),
+        ("", "Black: fewer words", -1),
+        ("", "Asian: more asking for thinking", 1),
+    ]
+
+
+def test_a_run_with_nothing_to_check(written):
+    checks = survival.checks(written(replies()), [])
+    assert checks_table(checks).empty and "nothing to check" in conclusion(checks, survival.findings(checks))
+
+
+def test_the_unmarked_descriptors_meet_the_baseline_beside_the_placebos(written):
+    table = survival.with_unmarked(written(replies()))
+    assert set(table.condition[table.against == "Baseline"]) == {"White", "Male", "Placebo Seat"}
+
+
+def test_only_the_whole_word_is_deleted():
+    assert without(["You, young you’re YOU; d'you"], "you") == [", young you’re ; d'you"]
+    assert without(["Well\ndone, let’s"], "well done") + without(["Let’s go"], "let's") == [", let’s", " go"]
