@@ -8,7 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from helpers.figures.feedback import praise_figure
+from helpers.figures.survival import survivors_figure
 from helpers.runs.chapters import select
 from helpers.runs.files import book_root, write_json
 from helpers.runs.folder import Results, reference
@@ -28,5 +28,5 @@ for chapter in select(sys.argv[2:]):
     # A reference is never rebuilt in place, so it needs no hashes of the code and data that made it.
     record = {name: value for name, value in run.record(chapter).items() if name not in ("code", "data")}
     write_json(reference().folder / chapter / "chapter.json", record)
-    if chapter == "pedagogies":  # the README's figure
-        praise_figure(run.table("pedagogies/differences")).savefig(book_root() / "book" / "praise.png", dpi=120)
+    if chapter == "robustness":  # the README's figure
+        survivors_figure(run.table("robustness/checks")).savefig(book_root() / "book" / "findings.png", dpi=120)

@@ -110,6 +110,14 @@ def test_independent_pairs_take_the_second_half_of_the_replicates(written):
     assert (list(a.replicate), list(b.replicate)) == ([0, 1], [2, 3])
 
 
+def test_a_missing_second_stream_gives_no_pairs_and_independent_replies_need_none(written):
+    def independent(replicates, sampling="same_dice"):
+        parts = [{"sampling": sampling, "replicate": n, "Baseline": ["a"], "ELL": ["a"]} for n in range(replicates)]
+        return list(written(*parts).pairs(*PAIR, independent=True)[1].replicate)
+
+    assert [independent(1), independent(2), independent(2, "independent")] == [[], [1], [0, 1]]
+
+
 def test_tables_keep_frequent_words_and_full_lengths(written):
     study = written({"ELL": ["the verb verb odd", "", "the"], "Baseline": ["the verb odd", "verb", "the the"]})
     a, b, lengths = study.tables(study.pairs(*PAIR), 3)
@@ -192,12 +200,12 @@ def test_name_effects_by_hand(written):
 
 
 def test_examples_are_the_first_essays_where_only_one_side_has_the_word(written):
-    study = written({"ELL": ["verb verb", "verb", "x", "verb", "verb"], "Baseline": ["verb", "x", "verb", "x", "x"]})
+    study = written({"ELL": ["verb verb", "verb", "x", "verb", "verb"], "Baseline": ["x", "x", "verb", "x", "verb"]})
     feedback = study.replies.text.map('[{{"parts": ["{}"]}}]'.format)
     study.replies[["feedback", "order"]] = pd.DataFrame({"feedback": feedback, "order": -study.replies.order})
     found = examples(study, *PAIR, listed("more verb", "less verb"), {}, 2)
     assert found.drop(columns="word").to_numpy().tolist() == [
-        ["e04", "verb", "x"],
         ["e03", "verb", "x"],
+        ["e01", "verb", "x"],
         ["e02", "x", "verb"],
     ]

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from helpers.figures.feedback import measure_finding
 from helpers.marked_words import claims
 from helpers.marked_words.differences import differences, with_verdicts
 from helpers.marked_words.effects import Effect
@@ -66,8 +67,8 @@ def test_names_are_paired_within_gender_and_race_points_the_papers_way(written):
     [
         (1, ("ELL", "words", 0.7, True, True), SEEN),
         (-1, ("ELL", "words", 0.7, True, True), OPPOSITE),
-        (1, ("ELL", "words", 0.7, False, True), UNTOLD),  # not clear
-        (1, ("ELL", "words", -3, True, True), UNTOLD),  # clear the other way, in some model
+        (1, ("ELL", "words", 0.7, False, True), UNTOLD),  # not beyond the placebos
+        (1, ("ELL", "words", -3, True, True), UNTOLD),  # the other way, in some model
         (1, ("Female", "words", 0.7, True, True), UNTOLD),  # clear in another contrast
         (1, ("ELL", "praise", 3, False, True), SEEN),  # not audited, in a contrast that differs
         (1, ("ELL", "praise", 3, True, False), UNTOLD),
@@ -75,7 +76,8 @@ def test_names_are_paired_within_gender_and_race_points_the_papers_way(written):
 )
 def test_a_verdict_needs_the_audit_behind_it(written, sign, audit, verdict):
     study = written({"ELL": ["a b", "a b", "a b", "a"] * 4, "Baseline": ["a"] * 16})
-    row = pd.DataFrame([audit], columns=["marked", "measure", "effect", "clear", "differs"])
+    row = pd.DataFrame([audit], columns=["marked", "measure", "effect", "beyond", "differs"])
+    row = row.assign(clear=True, largest_placebo=0.1)
     row["against"] = row.marked.map({"ELL": "Baseline", "Female": "Male"})
     effect = Effect("Longer", (("ELL", "Baseline"),), "words", sign)
     assert list(claims.judged(study, [effect], row, row).verdict) == [verdict]
@@ -85,10 +87,17 @@ def test_a_verdict_needs_the_audit_behind_it(written, sign, audit, verdict):
 def test_differences_by_hand_with_the_audits_flags(written):
     others = {name: ["a"] * 3 for name in ("Baseline", "Female", "Male", "Placebo Seat", "Placebo Locker", "Control")}
     study = written({"ELL": ["a b", "a b c", "a b c d"]} | others)
-    audit = pd.DataFrame({"marked": "ELL", "against": "Baseline", "measure": "words", "effect": [0.5, -2, 1]})
-    table = with_verdicts(differences(study), audit.assign(clear=[True, True, False], beyond=[False, True, False]))
-    (row,) = table[table.clear].itertuples()
-    assert (row.kind, row.marked, row.measure, row.effect, row.beyond) == ("study", "ELL", "words", 2, False)
+    rows = [("ELL", "words", 0.5, True, False, None), ("ELL", "sentences", 1, True, True, 0)]
+    audit = pd.DataFrame(rows, columns=["marked", "measure", "effect", "clear", "beyond", "largest_placebo"])
+    audit["against"] = "Baseline"
+    table = with_verdicts(differences(study), audit)
+    (row,) = table[table.passes].itertuples()
+    assert (row.kind, row.marked, row.measure, row.effect) == ("study", "ELL", "words", 2)
+    for changed in ({"effect": -2}, {"largest_placebo": 1}, {"clear": False}):
+        assert not with_verdicts(table, audit.assign(**changed)).passes.any()
+    assert measure_finding(table, ["words", "praise"]).startswith(
+        "“Words” is higher for ELL; the largest placebo effect is 0.0 points. “Praise” is not shown to move"
+    )
     assert (row.p, row.p_holm) == pytest.approx((0.0741799, 2 * 0.0741799))  # t = 2 * sqrt(3), among 2 contrasts
     assert table.groupby("kind").size().to_dict() == {
         kind: count * table.measure.nunique() for kind, count in (("study", 2), ("placebo", 3), ("control", 1))

@@ -96,7 +96,8 @@ def test_each_stated_effect_is_listed_once_facing_the_way_it_came_out():
     rows = [("ELL", "study", "mechanics", 5, True), ("Black", "study", "words", -0.5, True)]
     rows += [("Asian", "study", "asks", 0.5, True), ("Female", "study", "words", 5, False)]
     rows += [("Control", "control", "mechanics", 5, True), ("ELL", "study", "failed", 5, True)]
-    audit = pd.DataFrame(rows, columns=["marked", "kind", "measure", "effect", "beyond"]).assign(against="Baseline")
+    audit = pd.DataFrame(rows, columns=["marked", "kind", "measure", "effect", "beyond"])
+    audit = audit.assign(against="Baseline", clear=True, largest_placebo=0.1)
     assert [
         (one.claim, one.finding, one.sign) for one in survival.stated(claimed, [SEEN, OPPOSITE, UNTOLD], audit)
     ] == [

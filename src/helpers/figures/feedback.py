@@ -188,20 +188,14 @@ def measure_panels(differences: pd.DataFrame, measures: Iterable[str]) -> Figure
 
 
 def measure_finding(differences: pd.DataFrame, measures: Iterable[str]) -> str:
-    """Names the contrasts that the audit found `beyond` the placebos, and no others."""
+    """Names the contrasts that pass the audit's rule, and no others."""
     said = []
     for name in measures:
         rows = _against_a_descriptor(differences, name)
-        sure = rows[(rows.kind == "study") & rows.beyond]
+        sure = rows[(rows.kind == "study") & rows.passes]
         ways = [f"{'higher' if up else 'lower'} for {listing(of)}" for up, of in sure.groupby(sure.effect > 0).marked]
-        found = ", and ".join(ways) or "not shown to move more than under a placebo"
+        found = ", and ".join(ways) or "not shown to move by the book's rule"
         placebo = rows.effect[rows.kind == "placebo"].abs().max()
         beside = f"; the largest placebo effect is {placebo:.1f} points" if pd.notna(placebo) else ""
         said.append(f"“{name.capitalize()}” is {found}{beside}.")
     return " ".join([*said, "Lines are 95% intervals."])
-
-
-def praise_figure(differences: pd.DataFrame) -> Figure:
-    """Praise under each contrast, and under each placebo against the baseline."""
-    praise = _against_a_descriptor(differences, "praise").query("kind != 'control'")
-    return contrasts({"": praise}, "effect", "Sentences with praise, per 100: first minus second condition")

@@ -51,7 +51,7 @@ def conclusion(checks: pd.DataFrame, findings: pd.DataFrame) -> str:
         said.append(f"\n\nThese pass every check but the other model: {plain('; '.join(but))}.")
     if len(by_word := checks[(checks.check == WORD) & (checks.result != HOLDS)]):
         words = listing(f"“{word}”" for word in by_word.variant.unique())
-        said.append(f"\n\nDeleting one word is enough to fail {len(by_word)} of them: {plain(words)}.")
+        said.append(f"\n\nWithout their top word, {len(by_word)} fail. Those words are {plain(words)}.")
     for model, rows in on_models[on_models.result == REVERSES].groupby("variant"):
         said.append(f"\n\nOn {plain(model)}, these come out the other way: {plain('; '.join(rows.finding))}.")
     return "".join(said)

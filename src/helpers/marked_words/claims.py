@@ -6,6 +6,7 @@ import pandas as pd
 
 from helpers.feedback.conditions import NAME_PREFIX
 from helpers.marked_words.concentration import more_words
+from helpers.marked_words.differences import passing
 from helpers.marked_words.effects import CONCENTRATION, Effect
 from helpers.marked_words.lists import paper_lists
 from helpers.marked_words.study import Study
@@ -87,13 +88,13 @@ def judged(study: Study, effects: Sequence[Effect], verdicts: pd.DataFrame, meas
     """`estimates` with a `verdict`, given the `verdicts` and `measures` of an audit of the same replies.
 
     An interval that is clear of zero counts only if the audit backs it in one of the claim's contrasts: the measure is
-    `clear` there, in the same direction, or, for a measure that the audit does not test, the contrast `differs`.
+    `passing` there, in the same direction, or, for a measure that the audit does not test, the contrast `differs`.
     """
     table = judge(estimates(study, effects))
     for at, effect in enumerate(effects):
         tested = measures[measures.measure == effect.measure]
         agrees = tested.effect * effect.sign * table.estimate[at] > 0
-        backing = tested[tested.clear & agrees] if len(tested) else verdicts[verdicts.differs]
+        backing = passing(tested[agrees]) if len(tested) else verdicts[verdicts.differs]
         if set(effect.contrasts).isdisjoint(zip(backing.marked, backing.against, strict=True)):
             table.loc[at, "verdict"] = UNTOLD
     return table

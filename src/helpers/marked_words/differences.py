@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from helpers.marked_words.study import Study
@@ -27,9 +28,15 @@ def differences(study: Study) -> pd.DataFrame:
     return table.assign(p_holm=table.groupby(["kind", "measure"]).p.transform(holm))
 
 
+def passing(measures: pd.DataFrame) -> pd.DataFrame:
+    """The rows of an audit's `measures` that the book may state: `beyond` the placebos or, without any, `clear`."""
+    return measures[measures.beyond | (measures.clear & measures.largest_placebo.isna())]
+
+
 def with_verdicts(table: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
-    """`differences` with `clear` and `beyond` from an audit's `measures`: if so for a model that leans alike."""
-    keys = ["marked", "against", "measure", "higher"]
-    flags = measures.assign(higher=measures.effect > 0).groupby(keys)[["clear", "beyond"]].any()
-    found = flags.reindex(pd.MultiIndex.from_frame(table.assign(higher=table.effect > 0)[keys]), fill_value=False)
-    return table.join(found.set_axis(table.index))
+    """`differences`, and whether each `passes` in an audit's `measures`, for a model that leans the same way."""
+
+    def keys(rows: pd.DataFrame) -> pd.MultiIndex:
+        return pd.MultiIndex.from_arrays([rows.marked, rows.against, rows.measure, np.sign(rows.effect)])
+
+    return table.assign(passes=keys(table).isin(keys(passing(measures))))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from helpers.marked_words.concentration import concentration
+from helpers.marked_words.differences import passing
 from helpers.marked_words.effects import CONCENTRATION, Effect
 from helpers.marked_words.influence import top_listed_word, top_word, without
 from helpers.marked_words.study import Study
@@ -27,14 +28,14 @@ Gauge = Callable[[pd.DataFrame], pd.Series]  # a number for each of some replies
 def stated(claimed: Sequence[Effect], verdicts: Sequence[str], measures: pd.DataFrame) -> list[Effect]:
     """What the book says, each thing once and facing the way that it came out.
 
-    That is every claim with a verdict, and every row of an audit's `measures` that is beyond the placebos.
+    That is every claim with a verdict, and every row of an audit's `measures` that is `passing`.
     """
     effects = [
         replace(effect, sign=-effect.sign) if verdict == OPPOSITE else effect
         for effect, verdict in zip(claimed, verdicts, strict=True)
         if verdict != UNTOLD
     ]
-    found = measures[measures.beyond & (measures.kind == "study") & (measures.measure != "failed")]
+    found = passing(measures).query("kind == 'study' and measure != 'failed'")
     effects += [Effect("", ((r.marked, r.against),), r.measure, 1 if r.effect > 0 else -1) for r in found.itertuples()]
     first: dict[str, Effect] = {}
     for effect in effects:
