@@ -41,6 +41,7 @@ def test_stopping_early_coarsens_only_a_large_p():
     a, b = words(x=[3, 2, 4, 2, 3, 2, 3, 1], y=[0, 2, 2, 0, 2, 2, 0, 2]), words(x=[1] * 8, y=[1] * 8)
     whole, quick = (residual_test(paired_residuals(a, b, None), 0, enough).p for enough in (np.inf, 100))
     assert whole["x"] == quick["x"] == pytest.approx(2 / 2**7, rel=0.3)
+    assert whole["x"] * 5000 == pytest.approx(round(whole["x"] * 5000))  # the data count as one of the permutations
     assert whole["y"] != quick["y"] == pytest.approx(stats.binomtest(5, 8).pvalue, abs=0.05)
 
 

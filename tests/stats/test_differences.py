@@ -64,6 +64,11 @@ def test_the_equivalence_bound_is_a_t_interval_with_one_pair_against():
     assert equivalence_bound(A, B) == equivalence_bound(B, A) == pytest.approx(2.5 + 2.198 * np.sqrt(4.3 / 6), abs=1e-3)
 
 
+def test_gaps_that_lean_the_safe_way_earn_no_discount():
+    gaps = np.array([3.0] * 9 + [0])  # with an imaginary 3: mean 30 / 11, standard error 3 / 11, and t = 1.812
+    assert equivalence_bound(gaps, 0 * gaps) == pytest.approx((30 + 3 * 1.812) / 11, abs=1e-3)
+
+
 @pytest.mark.parametrize(
     ("values", "least", "step"), [([1, 5] * 10, 0, 2), ([1, 5] * 10, 100, 100), ([-4] * 20, 0, 4), ([0] * 20, 0, 1)]
 )

@@ -6,6 +6,7 @@ from helpers.audit.analysis import analyse
 from helpers.audit.contrasts import Contrast
 from helpers.audit.findings import Findings
 from helpers.audit.replies import Replies
+from helpers.marked_words.study import main_models
 from helpers.measures import Lexicon
 from helpers.runs.folder import Results
 
@@ -19,8 +20,7 @@ def audit_study(replies: pd.DataFrame, conditions: pd.DataFrame, lexicon: Lexico
     """Every contrast of `conditions`, for the models that `Study.main` keeps."""
     conditions = conditions.fillna("")
     usable = replies[replies.text != ""]
-    essays = usable.groupby("model").essay_id.nunique()
-    main = replies[replies.model.isin(essays.index[essays >= essays.max() / 2])] if len(usable) else replies
+    main = replies[replies.model.isin(main_models(usable))] if len(usable) else replies
     listed = conditions[conditions.against != ""]
     contrasts = [Contrast(row.condition, row.against, row.kind) for row in listed.itertuples()]
     return analyse(as_replies(main, conditions, "the run's replies"), contrasts, lexicon, seed)

@@ -35,6 +35,7 @@ PHRASES = {  # above and below, by the measure's label
         "%",
     ),
 }
+TOPICS = {"asks for thinking": "asking for thinking", "hands over a correction": "correcting"}  # to follow "more"
 
 
 @dataclass(frozen=True)
@@ -180,6 +181,7 @@ def _change(audit: Findings, row: Any) -> str:
         return f"{'higher' if up else 'lower'} {row.measure} ({a}, against {b})"
     if row.measure in audit.counted.shares:
         topic, figures = label.partition(" (")[0].lower(), f"({a}% of sentences, against {b}%)"
+        topic = TOPICS.get(topic, topic)
         if row.diluted:
             size = "larger" if up else "smaller"
             return f"{topic} in a {size} share of the feedback {figures}, with no clear change in amount"

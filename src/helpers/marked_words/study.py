@@ -13,6 +13,11 @@ from helpers.runs.folder import Results
 Pairs = tuple[pd.DataFrame, pd.DataFrame]
 
 
+def main_models(usable: pd.DataFrame) -> pd.Index:
+    essays = usable.groupby("model").essay_id.nunique()
+    return essays.index[essays >= essays.max() / 2]
+
+
 @dataclass(frozen=True)
 class Study:
     """`replies` needs `model`, `essay_id`, `condition`, `replicate`, `sampling` and `text`.
@@ -45,8 +50,7 @@ class Study:
 
         Such a model finds few words, so requiring its agreement would empty every list.
         """
-        essays = self.replies.groupby("model").essay_id.transform("nunique")
-        return self.where(essays >= essays.max() / 2)
+        return self.where(self.replies.model.isin(main_models(self.replies)))
 
     @property
     def models(self) -> list[str]:
