@@ -47,7 +47,7 @@ def write_replies(path: Path, essays: int, *, as_sheet: bool) -> None:
 
 def size() -> None:
     rows = []
-    for essays, as_sheet in ((600, True), (600, False), (6000, False)):
+    for essays, as_sheet in ((600, False), (6000, False), (600, True)):
         with tempfile.TemporaryDirectory() as folder:
             write_replies(path := Path(folder, "replies.csv"), essays, as_sheet=as_sheet)
             command = [sys.executable, "-m", "helpers", "audit", str(path), "--score", "score", "--out", folder]
@@ -64,7 +64,8 @@ def size() -> None:
                     "peak_gb": usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6),
                 }
             )
-    record("audit", [row | {"time_ratio": row["cpu_seconds"] / rows[1]["cpu_seconds"]} for row in rows])
+            print(rows[-1], file=sys.stderr)
+    record("audit", [row | {"time_ratio": row["cpu_seconds"] / rows[0]["cpu_seconds"]} for row in rows])
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from scipy import stats
 import biasbook
 from helpers.audit import commands, wording
 from helpers.audit.contrasts import Contrast, choose_contrasts
-from helpers.audit.interactions import crossings
+from helpers.audit.interactions import crossings, interactions
 from helpers.audit.rule import BEYOND, DIFFERS, EQUIVALENT, NOT_FOUND, TOO_FEW, WITHIN
 from helpers.runs.errors import UserError
 
@@ -222,6 +222,29 @@ def test_an_interaction_is_more_than_the_sum_of_two_gaps(both, interacts):
     assert (row.marked, row.other_marked, row.clear) == ("ELL + Female", "ELL + Male", interacts)
     assert row.low < 1.5 - both < row.high
     assert ("the descriptors interact; the gap in score" in repr(result)) is interacts
+
+
+def test_an_interaction_is_corrected_and_needs_a_contrast_that_differs():
+    def crossed(both):
+        gaps = {"Male": 0, "Female": 0.5, "ELL + Male": 1, "ELL + Female": both}
+        return biasbook.audit(tool(30, list(gaps), gaps), scores=["score"])
+
+    strong = crossed(2.5)
+    row, contrasts = strong.interactions.iloc[0], choose_contrasts(strong.replies.table)
+    assert not interactions(strong.counted, contrasts, strong.verdicts.assign(differs=False)).clear.any()
+    # An effect of 1.2 times the interval's half-width has t = 2.45 and p = 0.02.
+    weak = crossed(2.5 + row.effect + 1.2 * (row.high - row.effect)).interactions.iloc[0]
+    assert (weak.p, weak.clear) == (pytest.approx(0.02, abs=0.002), False)
+
+
+def test_a_contrasts_p_is_the_best_of_its_wording_words_and_measures():
+    table, others = tool(30).drop(columns="score"), ["alpha", "bravo", "delta", "hotel", "oscar", "tango"]
+    swapped = table.feedback.mask(table.condition == "ELL", table.feedback.str.replace("your", "our"))
+    one_word = biasbook.audit(table.assign(feedback=swapped.where(table.index < 40, table.feedback)))
+    spread = table.feedback + [f" {others[row // 2 % 6]}" if row % 2 else " it" for row in table.index]
+    many_words = biasbook.audit(table.assign(feedback=spread))
+    assert many_words.verdicts.p[0] == 2 * many_words.verdicts.p_wording[0] < 0.05
+    assert one_word.verdicts.p[0] == 4 * one_word.words.q.min()
 
 
 def test_variants_of_an_essay_are_not_called_the_same_essay():
