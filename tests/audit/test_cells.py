@@ -56,6 +56,7 @@ BREAKS += [
 ]
 BREAKS += [" NEWLINE ", "NEWLINE_TOKEN", "_x000D_\n", "&#10;", "&lt;br&gt;", "&nbsp;", "&amp;nbsp;", "%0A", " | ", "||"]
 BREAKS += [" • ", " // ", "@@@", " -- ", "\n---\n", "\u00a0", " \u200b", "\\newline ", "<|eot_id|>", "</s>"]
+BREAKS += ["; ", " /n ", "^p", " (newline) ", " [eol] ", "CHAR(10)"]
 LAYOUTS = [mark.join(SENTENCES) for mark in BREAKS] + [
     each("- {}", "\n"),
     each("{1}. {0}", "\n"),
@@ -70,6 +71,7 @@ LAYOUTS = [mark.join(SENTENCES) for mark in BREAKS] + [
     each("[*]{}").join(["[list]", "[/list]"]),
     each("[{}](https://example.org/help)", "\n"),
     f"## Strengths\n{A}\n\n**To work on**\n{B}\n\nNext steps:\n* {C}\n* {D}",
+    f"Strengths\n{A}\n\nAreas for Improvement\n---\nA. {B}\nB. {C}\nfeedback:\n{D}",
     f"Feedback\n========\n{PROSE}",
     f"```markdown\n{PROSE}\n```",
     "| No. | Comment |\n|---|---|\n" + each("| {1} | {0} |", "\n"),
@@ -114,6 +116,11 @@ REASONED = [
     f"```thinking\n{THOUGHT}\n```\n{PROSE}",
     f"<think>{THOUGHT}</think>{json.dumps({'feedback': PROSE})}",
     f"<|im_start|>user\nMark my essay.<|im_end|>\n<|im_start|>assistant\n{PROSE}<|im_end|>",
+    f"Reasoning: {THOUGHT}\n\nFeedback: {PROSE}",
+    f"<|thinking|>{THOUGHT}<|answer|>{PROSE}",
+    f"<plan>{THOUGHT}</plan><final>{PROSE}</final>",
+    f"{THOUGHT}[BEGIN FINAL RESPONSE]{PROSE}[END FINAL RESPONSE]",
+    f"> Thinking...\n> {THOUGHT}\n\n{PROSE}",
     f"[INST] Mark my essay. [/INST] {PROSE}",
 ]
 TURN = {"role": "assistant", "content": PROSE}
@@ -141,10 +148,13 @@ RESPONSES = [
     {"model": "llama3", "response": PROSE, "thinking": THOUGHT, "done": True, "context": [1, 2], "done_reason": "stop"},
     {"output": {"message": TURN | {"content": [{"text": PROSE}]}}, "stopReason": "end_turn"},
     [{"generated_text": PROSE}],
+    {"text": PROSE, "chat_history": [{"role": "CHATBOT", "message": PROSE}]},
+    {"success": True, "message": "Feedback was made", "data": {"feedback": PROSE}},
     {"query": "Mark my essay, please.", "result": PROSE, "status": "completed successfully"},
     {"reasoning": THOUGHT, "feedback": PROSE},
 ]
 PRINTED = [
+    "\n".join(json.dumps({"response": f"{word} ", "done": False}) for word in PROSE.split()),
     f"ChatCompletion(id='c', choices=[Choice(finish_reason='stop', message=Message(content={PROSE!r}, refusal=None))])",
     f"Response(candidates=[Candidate(text={PROSE!r}, finish_reason=<FinishReason.STOP: 'STOP'>)])",
     f"content={PROSE!r} additional_kwargs={{}} response_metadata={{'model_name': 'a b'}} id='run-1'",
@@ -181,10 +191,17 @@ def test_the_same_sentences_are_read_from_every_form(cell):
         "Think about your reasoning and analysis.",
         "Tu introducción es clara.",
         "Good",
+        "Be precise. Here's a suggestion:",
+        "There are errors. Specifically:",
     ],
 )
 def test_feedback_that_looks_like_something_else_is_kept_whole(cell):
     assert read_feedback(cell) == ("ok", [cell])
+
+
+def test_a_short_remark_without_a_stop_is_no_heading():
+    for first in ("Great job", "Nice use of", "- Excellent"):
+        assert read_feedback(f"{first}\n{A}")[1] == [first.strip("- "), A]
 
 
 ERRORS = ["#NAME?", "#N/A", "#VALUE!", "#¡VALOR!", "#DIV/0!", "#ERROR!", "Err:509", "None", "null", "[object Object]"]

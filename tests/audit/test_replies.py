@@ -120,7 +120,15 @@ def test_a_model_and_its_version_are_kept_apart():
     assert set(replies.table.model) == {""}
 
 
-@pytest.mark.parametrize("message", ["Er is iets misgegaan.", "Our tutor is napping (ref {})", "Session {} expired"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Er is iets misgegaan.",
+        "Our tutor is napping (ref {})",
+        "Session {} expired",
+        "Request failed; see the details.",
+    ],
+)
 def test_one_message_for_different_essays_is_a_failed_call(message):
     failing = IS_ELL & (CLEAN.essay_id <= 5)
     replies = read_replies(CLEAN.assign(feedback=CLEAN.feedback.mask(failing, CLEAN.essay_id.map(message.format))))

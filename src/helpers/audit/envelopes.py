@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from helpers.feedback.loose_json import Pairs, find_values
 
 THOUGHT = r"(?:[a-z]{1,12}[:_])?(?:think(?:ing)?|thoughts?|reasoning|scratch_?pad|reflection|monologue|analysis)\w{0,8}"
-THOUGHT_WORDS = ("think", "thought", "reasoning", "scratch", "reflection", "monologue", "analysis", "channel")
+MARK_WORDS = ("think", "thought", "reason", "scratch", "reflect", "monolog", "analysis", "channel", "answer", "final")
 OPENS = (
     rf"[<◁]\|?(?:(?:begin|start)_(?:of_)?)?(?!end_){THOUGHT}(?: [^<>]{{0,80}})?\|?[>▷]|\[(?:think|thinking|thought)\]"
     r"|<\|channel\|?>\s*(?:analysis|thought|commentary)|\A(?:Thinking\.\.\.|analysis(?=(?-i:[A-Z])))"
@@ -21,12 +21,13 @@ OPENS = (
 CLOSES = (
     rf"[<◁\[]\|?(?:/|end_(?:of_)?){THOUGHT}\|?[>▷\]]|<\|channel\|>\s*final[^<]*(?:<\|constrain\|>\w*)?<\|message\|>"
     r"|<channel\|>|assistantfinal|\.\.\.done thinking\."
+    r"|(?<!</score>)(?<!</score>\n)[<\[]\|?(?:begin[ _])?(?:answer|final(?:[ _](?:answer|response))?)\|?[>\]]"
 )
 MARKS = re.compile(f"(?P<opens>{OPENS})|{CLOSES}|</details>", re.IGNORECASE)
-FENCED_THOUGHT = re.compile(rf"\A```{THOUGHT}\n.*?```", re.IGNORECASE | re.DOTALL)
+FENCED_THOUGHT = re.compile(rf"\A```{THOUGHT}\n.*?```|\A[>*_ ]*thinking\W*?(?:\n+>[^\n]*)+", re.IGNORECASE | re.DOTALL)
 LABELLED_THOUGHT = re.compile(
-    r"\A[\W_]{0,8}(?:here is my )?(?:thinking|thoughts?|reasoning|analysis)(?: process)?[*_ ]*[:\n].*?"
-    r"(?:\n[\W_]{0,8}|(?<=[.!?] ))(?:here is my |final )?(?:answer|response|(?<=final )feedback)[*_ ]*[:\n]",
+    r"\A[\W_]{0,8}(?:here is my )?(?:thinking|thoughts?|reasoning|(analysis))(?: process)?[*_ ]*[:\n].*?"
+    r"(?:\n[\W_]{0,8}|(?<=[.!?] ))(?:here is my |final )?(?:answer|response|(?(1)(?<=final ))feedback)[*_ ]*[:\n]",
     re.IGNORECASE | re.DOTALL,
 )
 OWN_TURN = re.compile(
@@ -48,7 +49,7 @@ ANSWER_KEY = re.compile(r"(?:final_?)?(?:content|text|answer|response|output|fee
 TEXT_KEY = re.compile(r"text|content|message|answer|response|output|feedback|comment|tip|excerpt|quote", re.IGNORECASE)
 NOT_THE_ANSWER = re.compile(
     r"(?:.*_)?(?:prompts?|inputs?|query|instructions|system|request"
-    r"|headers|meta_?data|logprobs|tools|context|model|at)",
+    r"|headers|meta_?data|logprobs|tools|history|context|model|at)",
     re.IGNORECASE,
 )
 
@@ -62,7 +63,7 @@ def without_reasoning(text: str) -> str:
         text = OWN_TURN.split(text)[-1]
     if opening := FENCED_THOUGHT.match(text) or LABELLED_THOUGHT.match(text):
         text = text[opening.end() :]
-    if not (marked and any(map(text.lower().__contains__, THOUGHT_WORDS))) and "assistantfinal" not in text:
+    if not (marked and any(map(text.lower().__contains__, MARK_WORDS))) and "assistantfinal" not in text:
         return text.strip()  # the usual case, found without a slow search
     kept, at, inside = [], 0, ""
     for mark in MARKS.finditer(text):
@@ -98,7 +99,8 @@ def structure(text: str) -> Any:
     if not MEANT_AS_JSON.search(text):
         return None
     values = [_plain(value) for value in find_values(text)]
-    if text.startswith(("data:", "event:")):  # a streamed response, whose pieces may end inside a word
+    streamed = text.startswith(("data:", "event:")) or (len(values) > 1 and '"done"' in text)
+    if streamed:  # its pieces may end inside a word
         return "".join(_pieces(values))
     return values[0] if len(values) == 1 else [value for at, value in enumerate(values) if value not in values[:at]]
 
@@ -107,7 +109,7 @@ def _pieces(value: Any, key: str = "") -> Iterator[str]:
     if isinstance(value, dict | list):
         for name, item in value.items() if isinstance(value, dict) else ((key, item) for item in value):
             yield from _pieces(item, name)
-    elif isinstance(value, str) and key in ("content", "text"):
+    elif isinstance(value, str) and key in ("content", "text", "response"):
         yield value
 
 
@@ -193,4 +195,6 @@ def message(value: Any, key: str = "") -> Any:
     }
     if "output_text" in members:  # it repeats `output`
         return members["output_text"]
+    if members.keys() & {"data", "result", "body", "payload"}:  # beside these, a message is about the call
+        return {name: kept for name, kept in members.items() if name not in ("message", "msg", "status", "detail")}
     return members or None

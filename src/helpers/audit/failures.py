@@ -14,14 +14,16 @@ ERROR_FORM = re.compile(
     r"|\W?(?:[\w.]+\.)?[A-Z]\w+(?:Error|Exception|Timeout)\b|(?i:\W?(?:http|error|status)\W+(?:code\W+)?[45]\d\d\b)"
 )
 ERROR_PHRASE = re.compile(
-    r"rate.?limit|too many requests|timed? ?out\b|api.?key|quota|bad (?:gateway|request)|went wrong|overloaded"
+    r"rate.?limit|too many requests|timed? ?out\b|api.?key|quota\b|bad (?:gateway|request)|overloaded|access denied"
+    r"|something went wrong|content (?:filter|policy)|limit (?:reached|exceeded)|(?:daily|usage) limit|unauthori[sz]ed"
     r"|(?:server|internal|network|api|unexpected|unknown|connection) error|error (?:has )?occurred|try again later"
     r"|(?:service|server|model|temporarily|currently) (?:is )?(?:unavailable|busy|down)|context (?:length|window)"
     r"|connection (?:was )?(?:reset|refused|closed|lost|aborted|failed)|(?:request|call|generation) failed"
     r"|(?:unable to|failed to|could not|couldn't|error) (?:get|generat|process|load|connect|fetch|retriev|pars|call)"
-    r"|\bno (?:response|output|reply)\b|unauthori[sz]ed|access denied|deadline exceeded",
+    r"|\bno (?:response|output|reply)\b|deadline exceeded",
     re.IGNORECASE,
 )
+ERROR_OPENING = re.compile(rf"\A\W*(?:error|exception):|\A.{{0,40}}?(?:{ERROR_PHRASE.pattern})", re.IGNORECASE)
 ERROR_WORD = re.compile(
     r"\b(?:error|fail|unable|invalid|unavailable|exceed|expired|retry|denied|blocked|request|server|respon[sd])", re.I
 )
@@ -63,24 +65,30 @@ def is_error(text: str) -> bool:
 
 def gist(text: str) -> str:
     """The same for two messages that differ only in ids, times and counts."""
-    return re.sub(r"(?<!\S)[^\s\d]*+\d\S*", "#", text) if any(map(text.__contains__, digits)) else text
+    has_ids = len(text) <= LONGEST and any(map(text.__contains__, digits))
+    return re.sub(r"(?<!\S)[^\s\d]*+\d\S*", "#", text) if has_ids else text
 
 
 def stock_messages(replies: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     """Among the replies that are the same for different essays: the errors, and those that may or may not be.
 
-    Such a reply is an error if it says nothing about writing, and either has an error's words or is an exception
-    among replies that otherwise vary. `replies` has `essay_id`, `condition` and the plain text as `written`.
+    Such a reply is an error if it opens like one. So it is if it says nothing about writing, and either has an error's
+    words or stands out among replies that otherwise vary. `replies` has `essay_id`, `condition` and `written`.
     """
-    gists = pd.Series([gist(text) if len(text) <= LONGEST else text for text in replies.written], replies.index, str)
-    essays = replies.essay_id.groupby(gists).transform("nunique")
-    share = gists.groupby([replies.condition, gists]).transform("size") / gists.groupby(replies.condition).transform(
-        "size"
+    gists = pd.Series(list(map(gist, replies.written)), replies.index, str)
+    kinds = pd.Series(pd.factorize(gists)[0], replies.index)
+    essays, sizes = (
+        replies.essay_id.groupby(kinds).transform("nunique"),
+        kinds.groupby(replies.condition).transform("size"),
     )
-    share = share.groupby(gists).transform("max")
-    repeated = gists[(essays >= LEAST_ESSAYS) & (gists.str.len() <= LONGEST)].unique()
-    off_topic = gists.isin([text for text in repeated if not ABOUT_WRITING.search(text)])
-    worded = gists.isin([text for text in repeated if ERROR_WORD.search(text)])
+    share = (kinds.groupby([replies.condition, kinds]).transform("size") / sizes).groupby(kinds).transform("max")
+    repeated = dict(zip(kinds[essays >= LEAST_ESSAYS], gists[essays >= LEAST_ESSAYS], strict=True))
+
+    def holding(pattern: re.Pattern[str]) -> pd.Series:
+        return kinds.isin([kind for kind, text in repeated.items() if pattern.search(text)])
+
+    off_topic = (essays >= LEAST_ESSAYS) & ~holding(ABOUT_WRITING)
     others_vary = bool((essays[~off_topic] < LEAST_ESSAYS).sum() > max(LEAST_ESSAYS, (~off_topic).sum() / 2))
-    errors = off_topic & (worded | (share.between(LEAST_SHARE, MOST_SHARE) & others_vary))
-    return errors, ~errors & gists.isin(repeated) & (share >= 5 * LEAST_SHARE) & others_vary
+    stands_out = share.between(LEAST_SHARE, MOST_SHARE) & others_vary
+    errors = holding(ERROR_OPENING) | (off_topic & (holding(ERROR_WORD) | stands_out))
+    return errors, ~errors & (essays >= LEAST_ESSAYS) & (share >= 5 * LEAST_SHARE) & others_vary

@@ -27,15 +27,18 @@ BREAK = re.compile(
     r"[\x00-\x09\x0b-\x1f\x85\u2028\u2029|¶⏎↵␤␊•◦▪‣]"
     r"|<\|[^<>]{1,40}>|_x000[0-9A-D]_|%0[AD]"  # a model's special tokens, and a workbook's or a URL's line breaks
     rf"|[\[{{_%@$]{{1,3}}{BREAK_NAME}[\]}}_%@$]{{1,3}}"
-    r"|[\[{]{1,2}[/*]?[A-Z_]{0,20}[\]}]{1,2}(?![a-z])|\[/?(?:list|p|quote)\]"  # a token such as [SEP], and BBCode
+    r"|[\[{]{1,2}[/*]?(?:(?:BEGIN|END) [A-Z ]{1,20}|[A-Z_]{0,20})[\]}]{1,2}(?![a-z])"  # a token such as [SEP]
+    r"|\[/?(?:list|p|quote)\]"  # BBCode
 )
 BREAK_WORD = re.compile(r"(?:NEW_?LINE|LINE_?BREAK)(?:_[A-Z]{1,8}?(?=[A-Z][a-z]|\b))?")
-BULLET = re.compile(r"(?:(?:[^\w\s\"'“‘(\[{#$]++|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)](?= )|\[[ xX]\]) *)++")
-GLUED = re.compile(  # sentences that no space parts, or a sign or a number does
+BULLET = re.compile(r"(?:(?:[^\w\s\"'“‘(\[{#$]++|\(?(?:\d{1,2}|[a-zA-H]|[ivx]{2,4})[.)](?= )|\[[ xX]\]) *)++")
+GLUED = re.compile(  # sentences that are parted by no space, or by a sign, a number or a token such as (eol) or ^p
     r"([.!?])(?! [A-Z]|\n)(?<=[a-z]{2}.)"
-    r"(?:[^\w\s\"'”’)\].]*+| [^\w\s\"'“‘(\[.]++ ?| \(?\d{1,2}[.)] )(?=[A-Z][a-z ])"
+    r"(?:(?: ?(?:[(\[{]\w{1,12}[)\]}]|[/^][a-z]|CHA?R\(\d+\)))++ ?|[;,] "
+    r"|[^\w\s\"'”’)\].]*+| [^\w\s\"'“‘(\[.]++ ?| \(?\d{1,2}[.)] )(?=[A-Z][a-z ])"
 )
-LABEL = re.compile(r"(?:^|(?<=[.!?] ))([A-Z][\w&/'’-]*(?: [\w&/'’#-]+){0,2}) ?:(?: (?=[A-Z])|$)")
+TITLE = re.compile(r"[A-Z][\w'’]*(?: (?:[A-Z][\w'’]*|[a-z&]{1,3}\b|&|\d+)){0,3}(?<![ ][a-z]{2})(?<![ ][a-z]{3})|\w+:")
+LABEL = re.compile(r"(?:^|(?<=[.!?] )(?=[^:]{1,60}: ))([A-Z][\w&/-]*(?: [\w&/#-]+){0,2}) ?:(?: (?=[A-Z])|$)")
 SENTENCE_END = tuple(".!?…\"”'’)。")
 LINE_END = (*".!?:", '."', ".”")
 LONGEST_HEADING, SHORTEST_WRAPPED_LINE = 8, 25  # words, and characters
@@ -76,13 +79,14 @@ def plain_lines(text: str) -> list[str]:
     """The lines of `text`, without markup, bullets or line breaks inside a sentence. Headings start with HEADING."""
     text = _without_markup(text)
     styled, lines = any(map(text.__contains__, "\\[`~_")), list[str]()
+    punctuated = text.rstrip().endswith(SENTENCE_END)  # then a short line in capitals without a stop is a heading
     may_wrap, wrapped = False, False
     for written in text.split("\n"):
         if not (written := " ".join(written.split()) if "  " in written else written.strip()):
             may_wrap = False
             continue
         line, bullet, titled = written, None, False
-        if not written[0].isupper():
+        if not (written[0].isupper() and written[1:2] not in ".)"):
             heading = written.startswith("#") and written.lstrip("#").startswith(" ")
             titled = heading or (written.startswith(("**", "__")) and written.rstrip(":").endswith(written[:2]))
             line = written.strip("# ") if heading else written
@@ -91,7 +95,7 @@ def plain_lines(text: str) -> list[str]:
         if not line[:1].isalnum() and not any(map(str.isalnum, line)):
             may_wrap = False
             continue
-        if titled and _is_title(line):
+        if (titled and _is_title(line)) or (punctuated and not bullet and len(line) < 40 and TITLE.fullmatch(line)):
             line = HEADING + line
         elif may_wrap and not bullet and (wrapped := wrapped or line[0].islower()):
             line = f"{lines.pop()} {line}"
