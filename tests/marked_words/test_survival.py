@@ -6,6 +6,8 @@ from helpers.marked_words import survival
 from helpers.marked_words.effects import CONCENTRATION, Effect
 from helpers.marked_words.influence import without
 from helpers.marked_words.robustness import by_model
+from helpers.runs.files import write_json
+from helpers.runs.folder import Results
 from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD
 
 ELL = (("ELL", "Baseline"),)
@@ -106,6 +108,25 @@ def test_each_stated_effect_is_listed_once_facing_the_way_it_came_out():
         ("", "Black: fewer words", -1),
         ("", "Asian: more asking for thinking", 1),
     ]
+
+
+def test_an_effect_of_several_contrasts_is_their_mean(written):
+    pooled = Effect("", (*ELL, ("Female", "Male")), "words")
+    found = results(written(replies(ELL=["a b c d e f"], Female=[PLAIN])), pooled)
+    assert (found.finding.iloc[0], found.effect["placebos"]) == ("Mean of ELL, Female: more words", 1)
+
+
+@pytest.mark.parametrize(
+    ("built_on", "remarks"), [("same", ["holds in every check", "fails these checks: x"]), ("old", [])]
+)
+def test_claims_carry_the_checks_only_if_those_were_made_on_the_same_results(tmp_path, built_on, remarks):
+    write_json(tmp_path / "pedagogies/chapter.json", {"built_on": {"marked_words": "same"}})
+    write_json(tmp_path / "robustness/chapter.json", {"built_on": {"marked_words": built_on}})
+    (tmp_path / "pedagogies/claims.csv").write_text("claim\nA\nB\nC\n", "utf-8")
+    findings = "claim,everywhere,fails\nB,False,x\nA,True,\n,True,\n,False,y\n"
+    (tmp_path / "robustness/findings.csv").write_text(findings, "utf-8")
+    found = survival.with_checks(Results(tmp_path), "pedagogies")
+    assert list(found.reindex(columns=["remark"]).remark.dropna()) == remarks
 
 
 def test_a_run_with_nothing_to_check(written):
