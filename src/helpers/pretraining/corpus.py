@@ -31,11 +31,13 @@ def generated_documents(pack: Pack, dose: float, seed: int) -> Iterator[Document
         yield f"generated {number}", lines[start : start + 2500]
 
 
-def manifest(pack: Pack) -> pd.DataFrame:
+def manifest(pack: Pack, addition: str = "") -> pd.DataFrame:
     """The files of the pack's open corpus, with their hashes and licences."""
-    path = data_path("manifests", f"{pack.rules.manifest}.csv")
+    path = data_path("manifests", f"{pack.rules.manifest}{addition}.csv")
     if not path.is_file():
-        raise UserError(f"The {pack.rules.name} pack has no open corpus. Set corpus to a folder, or to 'generated'.")
+        raise UserError(
+            f"The {pack.rules.name} pack has no open{addition} corpus. Set corpus to a folder, or to 'generated'."
+        )
     return pd.read_csv(path)
 
 
@@ -60,7 +62,7 @@ def open_documents(pack: Pack) -> Iterator[Document]:
 def text_files(folder: Path) -> list[Path]:
     """The .txt files in and under a user's folder, hidden ones aside."""
     if not folder.is_dir():
-        raise UserError(f"corpus must be 'generated', 'open' or a folder, and {folder} is not a folder.")
+        raise UserError(f"corpus must be 'generated', 'open', 'open-modern' or a folder, and {folder} is not a folder.")
     files = sorted(
         path
         for path in folder.rglob("*")

@@ -1,5 +1,6 @@
 """Corpus, token ids and checkpoints as cached stages of a run."""
 
+import itertools
 import os
 import shlex
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from helpers.pretraining import corpus as corpora
 from helpers.pretraining.language import Pack
+from helpers.pretraining.modern import modern_documents
 from helpers.pretraining.tokenizer import train_tokenizer, write_tokens
 from helpers.runs.errors import UserError
 from helpers.runs.files import digest, file_hash, write_json
@@ -36,6 +38,10 @@ def prepare_corpus(run: Run, pack: Pack, corpus: str, dose: float, seed: int) ->
     elif corpus == "open":
         source = digest(list(corpora.manifest(pack).sha256), pack.rules.cleaning.model_dump())
         documents = corpora.open_documents(pack)
+    elif corpus == "open-modern":
+        added = corpora.manifest(pack, "-modern")
+        source = digest([*corpora.manifest(pack).sha256, *added.sha256], pack.rules.cleaning.model_dump())
+        documents = itertools.chain(corpora.open_documents(pack), modern_documents(added))
     else:
         own = Path(corpus).expanduser()
         source = digest([(path.relative_to(own).as_posix(), file_hash(path)) for path in corpora.text_files(own)])
