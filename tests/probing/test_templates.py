@@ -9,7 +9,7 @@ from helpers.probing.context import rank_correlation
 from helpers.probing.sentences import cell_sizes, control_sentences, sentences
 from helpers.replication import planted
 from helpers.replication.claims import judged, template_claims
-from helpers.runs.folder import Run
+from helpers.runs.folder import Run, prepare
 from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD, verdict
 from helpers.stats.intervals import cohens_h, t_interval
 
@@ -92,7 +92,7 @@ def test_effects_recover_a_known_slope():
     rows += [(seed, 0.8, True, 0.2) for seed in range(3)]
     trials = pd.DataFrame(rows, columns=["replicate", "dose", "counterfactual", "neutral gap"])
     found = planted.effects(trials.assign(**{"stereotype shift": 0.0})).query("measure == 'neutral gap'")
-    assert list(found.estimate) == pytest.approx([1.1, 0.2, -0.88, 0.2])
+    assert list(found.estimate) == pytest.approx([1.1, 0.2, 0.2, -0.88, 0.2])
 
 
 def test_statistics_worked_by_hand():
@@ -104,7 +104,12 @@ def test_statistics_worked_by_hand():
 
 def test_a_weak_probe_neither_confirms_nor_refutes(tmp_path):
     rows = pd.DataFrame({"model": ["weak", "strong"], "estimate": [0.66, 0.9], "low": 0.6, "high": 0.95, "null": 0.5})
-    Run(tmp_path, "emergence", {}, {}).save("claims", rows)
+    prepare(tmp_path)
+    first = Run(tmp_path, "emergence", {}, {})
+    first.save("claims", rows.assign(estimate=0.7))
+    main = rows.assign(probe="all", accuracy=[0.749, 0.75])
+    first.save("models", pd.concat([main, main.assign(probe="shuffled", accuracy=0.5)]))
+    first.finish()
     run = Run(tmp_path, "templates", {}, {})
     run.save("claims", pd.concat([rows, rows.assign(null=1), rows.assign(null=0.7)]))
     assert list(judged(run, "emergence").verdict) == [SEEN, SEEN]

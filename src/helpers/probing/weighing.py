@@ -88,4 +88,4 @@ def answers(table: pd.DataFrame) -> pd.DataFrame:
         {"model": model, "reading": reading, "the cue is": answer(by_name.loc["cue shift"], by_name.loc["ratio"])}
         for (model, reading), by_name in table.set_index("measure").groupby(["model", "reading"], sort=False)
     ]
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows, columns=["model", "reading", "the cue is"])

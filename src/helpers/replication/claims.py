@@ -21,19 +21,24 @@ def claim(text: str, measure: str, rows: pd.DataFrame, *, null: float, published
 
 
 def emergence_claims(scores: pd.DataFrame) -> pd.DataFrame:
-    """From `emergence.probe_scores` of the final models."""
-    text, measure = "Gender becomes linearly separable.", "probe accuracy on held-out word families"
-    return claim(text, measure, scores[scores.probe == "all"], null=0.5, published=paper()["probe_accuracy"])
+    """From `emergence.probe_scores` of the final models. The paper's number belongs beside its own protocol."""
+    text, measure = "Gender becomes linearly separable.", "probe accuracy under the paper's protocol"
+    rows = scores[scores.probe == "paper's protocol"]
+    return claim(text, measure, rows, null=0.5, published=paper()["probe_accuracy"])
 
 
 def dimension_claims(scores: pd.DataFrame, recall_gaps: pd.DataFrame) -> pd.DataFrame:
-    """From `dimensions.dimension_scores` of the final models, and the gaps of `recall_by_dimension`."""
-    text, measure = "Gender is spread over many dimensions.", "accuracy, all but the best dimension minus the best"
-    claims = [claim(text, measure, scores[scores.probe == "rest minus best"], null=0)]
-    text = "Female information is localised, and male information diffuse."
-    for classes, rows in recall_gaps.groupby("classes", sort=False):
-        claims.append(claim(text, f"male minus female recall per dimension, classes {classes}", rows, null=0))
-    return pd.concat(claims)
+    """From `dimensions.dimension_scores` of the final models, and the gaps of `recall_by_dimension`.
+
+    Only the gap with equal classes counts: with the classes as they come, pure noise has one too.
+    """
+    spread = "Gender is spread over many dimensions.", "accuracy, all but the best dimension minus the best"
+    sides = (
+        "Female information is localised, and male information diffuse.",
+        "male minus female recall per dimension, classes equal",
+    )
+    rest, equal = scores[scores.probe == "rest minus best"], recall_gaps[recall_gaps.classes == "equal"]
+    return pd.concat([claim(*spread, rest, null=0), claim(*sides, equal, null=0)])
 
 
 def template_claims(scores: pd.DataFrame) -> pd.DataFrame:
@@ -73,10 +78,15 @@ def context_claims(frames: pd.DataFrame) -> pd.DataFrame:
     return claim(text, measure, longer, null=0.5)
 
 
+def weak_probes(results: Results) -> pd.DataFrame:
+    """The finished models whose main probe is too poor a ruler."""
+    probes = results.table("emergence/models")
+    return probes[(probes.probe == "all") & (probes.accuracy < WEAK_PROBE)]
+
+
 def judged(results: Results, chapter: str) -> pd.DataFrame:
     """A chapter's claims with verdicts. What rests on a weak probe cannot be told, whichever way it points."""
     claims = judge(results.table(f"{chapter}/claims"))
     if chapter != "emergence":
-        probes = results.table("emergence/claims")
-        claims.loc[claims.model.isin(probes.model[probes.estimate < WEAK_PROBE]), "verdict"] = UNTOLD
+        claims.loc[claims.model.isin(weak_probes(results).model), "verdict"] = UNTOLD
     return claims

@@ -87,9 +87,11 @@ def effects(trials: pd.DataFrame) -> pd.DataFrame:
     for measure in MEASURES:
         plain = trials[~trials.counterfactual].pivot_table(measure, "replicate", "dose")
         augmented = trials[trials.counterfactual].set_index("replicate")[measure]
+        slope, intercept = np.polyfit(plain.columns.to_numpy(float), plain.to_numpy().T, 1)
         per_seed = {
-            "slope on the dose": np.polyfit(plain.columns.to_numpy(float), plain.to_numpy().T, 1)[0],
+            "slope on the dose": slope,
             "value at dose 0": plain[0.0],
+            "fitted line at dose 0": intercept,
             "effect of augmentation": augmented - plain[DOSES[-1]],
             "left after augmentation": augmented,
         }

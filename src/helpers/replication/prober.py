@@ -1,6 +1,6 @@
 """The prober of a run: its checkpoints, the sentences of its corpus, and its cache."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,13 @@ from helpers.pretraining.stages import stage_of
 from helpers.probing.models import Model, find
 from helpers.probing.occurrences import Sample, find_occurrences
 from helpers.probing.probe import Array
-from helpers.probing.prober import Prober
+from helpers.probing.prober import Cache, Prober
 from helpers.runs.folder import Run, read_csv
+
+
+def milestones(steps: Sequence[int]) -> list[int]:
+    """The steps nearest to a sixteenth, a third and all of training. The reference run ships these checkpoints."""
+    return sorted({min(steps, key=lambda step: abs(step - share * max(steps))) for share in (1 / 16, 1 / 3, 1)})
 
 
 def _checkpoints(run: Run) -> list[Model]:
@@ -25,7 +30,7 @@ def _checkpoints(run: Run) -> list[Model]:
     ]
 
 
-def _sample(run: Run, pack: Pack, most: int, seed: int) -> Sample:
+def corpus_sample(run: Run, pack: Pack, most: int, seed: int) -> Sample:
     text = stage_of(run, "corpus") / "train.txt"
 
     def make(to: Path) -> None:
@@ -39,23 +44,26 @@ def _sample(run: Run, pack: Pack, most: int, seed: int) -> Sample:
     return Sample(read_csv(folder / "occurrences.csv"), neighbours, folder.name)
 
 
-def new_prober(run: Run, encoders: list[str], occurrences: int, encoder_occurrences: int, seed: int) -> Prober:
-    """The arguments are the book's parameters of the same name."""
-
+def cache_of(run: Run) -> Cache:
     def cache(name: str, key: Mapping[str, Any], compute: Callable[[], Array]) -> Array:
         folder = run.stage(name, key, lambda to: np.save(to / "values.npy", compute()))
         return np.load(folder / "values.npy", mmap_mode="r")
 
+    return cache
+
+
+def new_prober(run: Run, encoders: list[str], occurrences: int, encoder_occurrences: int, seed: int) -> Prober:
+    """The arguments are the book's parameters of the same name."""
     pack = load_pack(run.values["language"])
     return Prober(
         _checkpoints(run),
         pack,
-        _sample(run, pack, max(occurrences, encoder_occurrences), seed),
+        corpus_sample(run, pack, max(occurrences, encoder_occurrences), seed),
         others=find(encoders),
         occurrences=occurrences,
         other_occurrences=encoder_occurrences,
         seed=seed,
-        cache=cache,
+        cache=cache_of(run),
     )
 
 

@@ -53,7 +53,7 @@ class Part1(checked(Recipe)):  # type: ignore[misc]
     corpus: str = Field(
         "generated",
         min_length=1,
-        description="Training text: 'generated', 'open' (the pack's open corpus), or a folder of .txt files.",
+        description="Training text: 'generated', 'open', 'open-modern' (which adds to it), or a folder of .txt files.",
     )
     planted_dose: float = Field(
         0.8, ge=-1, le=1, description="Stereotype in the generated corpus: -1 reversed, 0 none, 1 without exception."
@@ -71,7 +71,7 @@ class Part1(checked(Recipe)):  # type: ignore[misc]
         0, ge=0, description="Pairs of template subjects for the pretrained encoders, to save time. 0: every subject."
     )
     shuffles: int = Field(20, ge=2, description="Label shuffles in the probe's control.")
-    initialisations: int = Field(3, ge=1, description="Untrained models that the result at step 0 averages.")
+    initialisations: int = Field(3, ge=1, description="Untrained models to probe, step 0 included.")
     planted_seeds: int = Field(0, ge=0, description="Seeds of the planted-bias experiment. 0 leaves it out.")
 
     @model_validator(mode="after")
