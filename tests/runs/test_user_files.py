@@ -79,8 +79,10 @@ def test_a_dataframe_is_read_like_a_file():
 
 
 @pytest.mark.parametrize("name", ["rows.csv", "rows.jsonl", "rows.json", "rows.xlsx"])
-def test_too_many_rows_are_refused_before_the_rest_is_read(tmp_path, name):
+@pytest.mark.parametrize("large", [0, 1e9])
+def test_too_many_rows_are_refused_before_the_rest_is_read(tmp_path, monkeypatch, name, large):
     """Each file ends in a fault that reading on would meet."""
+    monkeypatch.setattr("helpers.runs.file_rows.LARGE", large)
     contents = {
         "rows.csv": delimited([HEADER, *ROWS * 50]) + '1,"open',
         "rows.jsonl": "\n".join(map(json.dumps, RECORDS * 50)) + "\n{",

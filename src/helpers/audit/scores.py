@@ -89,7 +89,7 @@ def take_scores(lines: list[str], scores: dict[str, Score], labels: frozenset[st
 
     kept: list[str] = []
     for line in lines:
-        if DIGIT.search(line):
+        if DIGIT.search(line) and (labels or len(line) < 20 or any(map(line.lower().__contains__, SCORE_SIGNS))):
             heading = HEADING if line.startswith(HEADING) else ""
             line = line.removeprefix(HEADING)
             if kept and ALONE.fullmatch(line) and kept[-1].count(" ") < 4 and not kept[-1].endswith("."):
@@ -99,10 +99,9 @@ def take_scores(lines: list[str], scores: dict[str, Score], labels: frozenset[st
                     continue
             if (alone := ALONE.fullmatch(line)) and alone["most"]:
                 line = f"Score: {line}"
-            if labels or any(map(line.lower().__contains__, SCORE_SIGNS)):
-                line = rest.strip(" -–—([") if (rest := LABELLED.sub(take, line)) != line else line
-                if found := DIGIT.search(line) and IN_A_SENTENCE.search(line):
-                    scores.setdefault("score", _score(found, marked=True))
+            line = rest.strip(" -–—([") if (rest := LABELLED.sub(take, line)) != line else line
+            if found := DIGIT.search(line) and IN_A_SENTENCE.search(line):
+                scores.setdefault("score", _score(found, marked=True))
             if not any(map(str.isalpha, line)):
                 continue
             line = heading + line

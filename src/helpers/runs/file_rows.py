@@ -18,6 +18,7 @@ from bs4 import UnicodeDammit
 from helpers.runs.errors import UserError
 
 HEADER_WITHIN = 30  # rows of titles and notes that may stand above the header
+LARGE = 200e6  # bytes; the rows of a larger file are counted before it is read
 SEPARATORS = ",;\t|"
 OTHER_FORMATS = {".xls", ".ods", ".numbers", ".docx", ".pdf", ".zip", ".gz", ".parquet"}
 JSON_FORMATS = {".json", ".jsonl", ".ndjson"}
@@ -93,7 +94,10 @@ def readings(path: Path, encoding: str | None, max_mb: float, max_rows: float) -
         if file.read(4) in (b"PK\x03\x04", b"%PDF", b"\xd0\xcf\x11\xe0"):
             raise UserError(f"{path.name} is not a text table. Save it as .xlsx or as CSV in UTF-8.")
         file.seek(0)
-        if _least_rows(file, suffix, max_rows + HEADER_WITHIN) > max_rows + HEADER_WITHIN:
+        if (
+            path.stat().st_size > LARGE
+            and _least_rows(file, suffix, max_rows + HEADER_WITHIN) > max_rows + HEADER_WITHIN
+        ):
             raise too_many_rows(path.name, max_rows)
     encoding = encoding or encoding_of(path)
     if "\0" in next(lines(path, encoding), "")[:16]:
