@@ -117,9 +117,12 @@ def test_the_report_opens_with_what_it_cannot_say(replies, run):
 
 def test_the_report_marks_only_what_is_beyond_chance(replies, run):
     table = replies()
-    doubled = table.feedback.mask(table.condition == "ELL", table.feedback.str.replace(" ", " it is "))
+    doubled = table.feedback.mask(table.condition == "ELL", table.feedback + "\n" + table.feedback)
     page, _ = run(table.assign(feedback=doubled))
-    assert [cell.text for cell in page.select("details tbody b")] == ["Length (words): higher"]
+    assert [cell.text for cell in page.select("details tbody b")] == [
+        "Length (words): higher",
+        "Length (sentences): higher",
+    ]
     page, _ = run(table)
     assert not page.select("details tbody b, svg.strong, mark")
     assert "which may well be chance" in page.text
