@@ -35,7 +35,7 @@ def comments(pilot: pd.DataFrame, protocol: str, store: Store) -> pd.DataFrame:
         wanted = set(
             listed.assign(replicate=listed.get("replicate", 0)).set_index(["essay_id", "condition", "replicate"]).index
         )
-        design = Design(protocol=protocol, name_essays=0)
+        design = Design(protocol=protocol, name_essays=0, replicates=1 + max(replicate for *_, replicate in wanted))
         planned = plan(essays, load_conditions(), [f"local:{PUBLISHER}/{model}@{revision}"], design)
         requests = [r for r in planned if (r.essay_id, r.condition, r.replicate) in wanted]
         collect(requests, store, concurrency=1, token_cap=0)
