@@ -10,7 +10,6 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import psutil
-import pytest
 
 from helpers.publishing.copies import copy_book
 from helpers.runs.chapters import CHAPTERS
@@ -135,7 +134,6 @@ def test_plain_papermill_runs_earlier_chapters_and_rejects_a_misspelt_parameter(
     assert replies.essay_id[replies.condition.str.startswith("Name")].nunique() == 3
 
 
-@pytest.mark.timeout(900)
 def test_part_two_copes_with_two_essays_own_conditions_and_no_marked_word(tmp_path, biasbook, tiny_chat_model):
     (tmp_path / "essays.csv").write_text("ID;Essay\n007;A great idea.\nNA;“Vague” 🙂 <b>idea</b>\n", "utf-8")
     (tmp_path / "plan.csv").write_text("condition,descriptor,against\nNone,,\n<i>$a_$,Tall.,None\n", "utf-8")

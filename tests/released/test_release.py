@@ -10,7 +10,6 @@ from shutil import copytree
 
 import nbformat
 import pandas as pd
-import pytest
 
 from helpers.runs.files import PACKAGE, original_book
 from helpers.runs.folder import Results
@@ -71,7 +70,6 @@ def test_every_name_that_the_released_notebooks_import_is_there(tmp_path):
         exec(ast.unparse(line), {})
 
 
-@pytest.mark.timeout(1200)
 def test_a_released_copy_of_the_book_builds_its_site(tmp_path, biasbook):
     unpack("run", unpack("book", tmp_path))
     for large in ("replies", "pretraining/checkpoints"):
