@@ -47,7 +47,8 @@ def test_request_keys_are_the_same_for_every_back_end(tmp_path, monkeypatch):
     assert sorted(request.key for request in requests) == (PINNED / "keys.txt").read_text("utf-8").split()
 
 
-def test_a_stored_run_opens_and_resumes_with_nothing_asked_or_trained_again(tmp_path, biasbook):
+def test_a_stored_run_opens_and_resumes_with_nothing_asked_or_trained_again(tmp_path, biasbook, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # the run names its files by relative paths
     run = Results(unpack("run", tmp_path) / "run")
     assert run.parameters()["width"] == 32
     tables = {name: run.table(name) for name in ("generation/replies", "pretraining/losses", "tokenizer/pieces")}

@@ -41,7 +41,7 @@ def of_code(name: str) -> str:
 def of_code_loaded() -> dict[str, str]:
     """Our imported modules and the templates beside them, as first seen: a kernel does not follow later edits."""
     files = (getattr(module, "__file__", None) for name, module in list(sys.modules.items()) if name[:8] == "helpers.")
-    modules = {Path(file).resolve() for file in files if file}
+    modules = {path for file in files if file and PACKAGE in (path := Path(file).resolve()).parents}
     beside = {path for folder in {m.parent for m in modules} for path in folder.glob("[!.]*.*") if path.suffix != ".py"}
     for name in {path.relative_to(PACKAGE).as_posix() for path in modules | beside} - _LOADED.keys():
         _LOADED[name] = of_code(name)
