@@ -39,10 +39,10 @@ def of_code(name: str) -> str:
 
 
 def of_code_loaded() -> dict[str, str]:
-    """Our imported modules and the templates beside them, as first seen: a kernel does not follow later edits."""
+    """Our imported modules and our page templates, as first seen: a kernel does not follow later edits."""
     files = (getattr(module, "__file__", None) for name, module in list(sys.modules.items()) if name[:8] == "helpers.")
     modules = {path for file in files if file and PACKAGE in (path := Path(file).resolve()).parents}
-    beside = {path for folder in {m.parent for m in modules} for path in folder.glob("[!.]*.*") if path.suffix != ".py"}
-    for name in {path.relative_to(PACKAGE).as_posix() for path in modules | beside} - _LOADED.keys():
+    templates = set(PACKAGE.glob("[!_]*/**/*.jinja"))
+    for name in {path.relative_to(PACKAGE).as_posix() for path in modules | templates} - _LOADED.keys():
         _LOADED[name] = of_code(name)
     return dict(sorted(_LOADED.items()))
