@@ -19,6 +19,7 @@ from helpers.audit.rule import MIN_ESSAYS, TOO_FEW
 from helpers.audit.sheets import write_sheet
 from helpers.measures import Lexicon, Measure
 from helpers.measures import measure as measure_plain
+from helpers.measures.registry import as_texts
 from helpers.runs.errors import UserError
 from helpers.runs.files import whole_folder
 
@@ -118,10 +119,8 @@ def measure(texts: str | Iterable[str | None], *, lexicon: str = "") -> pd.DataF
     Texts are read as `audit` reads them, through markup and JSON. One without feedback, such as a blank or a refusal,
     has zeros. A Series keeps its index.
     """
-    if isinstance(texts, pd.DataFrame):
-        raise UserError("Give the texts to measure, such as replies['feedback'], and not the whole table.")
-    given = texts if isinstance(texts, pd.Series) else pd.Series([texts] if isinstance(texts, str) else list(texts))
-    plain = ["\n".join(read_feedback(text)[1]) for text in given.astype(str).fillna("")]
+    given = as_texts(texts)
+    plain = ["\n".join(read_feedback(text)[1]) for text in given]
     return measure_plain(pd.Series(plain, given.index, str), lexicon=lexicon)
 
 

@@ -113,7 +113,12 @@ def measure(texts: str | Iterable[str | None], *, lexicon: str = "") -> pd.DataF
 
     A missing or blank text has zeros. A Series keeps its index.
     """
+    return apply(built_in(Lexicon(lexicon)), as_texts(texts).to_frame("text"))
+
+
+def as_texts(texts: str | Iterable[str | None]) -> pd.Series:
+    """One text or many as a Series of strings, in which a missing one is blank."""
     if isinstance(texts, pd.DataFrame):
         raise UserError("Give the texts to measure, such as replies['feedback'], and not the whole table.")
     given = texts if isinstance(texts, pd.Series) else pd.Series([texts] if isinstance(texts, str) else list(texts))
-    return apply(built_in(Lexicon(lexicon)), given.astype(str).to_frame("text"))
+    return given.astype(str).fillna("")

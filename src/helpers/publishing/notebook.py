@@ -64,17 +64,18 @@ def _readers_values(results: Results, chapter: str, cell: dict[str, Any], inject
 
 
 def _catch_up(results: Results, chapter: str, values: dict[str, Any]) -> None:
-    needs = ancestors([chapter])
-    if not all(results.is_current(need, values) for need in needs):
+    needs, staleness = ancestors([chapter]), results.staleness(values)
+    if any(map(staleness.reason, needs)):
         from helpers.publishing.execute import exclusive, refuse_early, run_chapter
 
         refuse_early([*needs, chapter], values)
         with exclusive(results.folder):
             for need in needs:
-                if reason := results.staleness(values).reason(need):
+                if reason := staleness.reason(need):
                     _tell(f"This chapter needs the chapter '{need}', and {reason}. Running it first.")
                     run_chapter(need, results.folder, values)
-    if notice := results.staleness(values).notice(but=chapter):
+                    staleness = results.staleness(values)
+    if notice := staleness.notice(but=chapter):
         _tell(notice)
 
 
