@@ -1,53 +1,88 @@
 """Put figures, tables and computed prose on a page. Each figure and table names its source."""
 
 import base64
-import io
 import re
 from html import escape
 
+import numpy as np
 import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
+
+from helpers.figures import exports
+
+MOST_ROWS = 12
 
 
 def _emit(kind: str, content: str, fallback: str) -> None:
     display({kind: content, "text/plain": fallback}, raw=True)  # type: ignore[no-untyped-call]
 
 
-def show_html(body: str, caption: str, source: str, as_text: str = "") -> None:
+def show_html(body: str, caption: str, source: str, as_text: str = "", *, after: str = "") -> None:
     """HTML that is already safe, above its caption and source."""
     source = source.removesuffix(".")
-    below = f'<figcaption>{escape(caption)} <span class="source">Source: {escape(source)}.</span></figcaption>'
+    below = f'<figcaption>{escape(caption)} <span class="source">Source: {escape(source)}.</span>{after}</figcaption>'
     _emit("text/html", f'<figure class="result">{body}{below}</figure>', f"{as_text}\n{caption}".lstrip("\n"))
 
 
+def _address(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _with_index(table: pd.DataFrame) -> pd.DataFrame:
+    return table.reset_index() if any(table.index.names) else table
+
+
 def image_tag(figure: Figure, alt: str) -> str:
-    """The figure as a self-contained `<img>`, on white so that it reads the same in dark mode."""
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=170, facecolor="white")
-    data = base64.b64encode(png.getvalue()).decode()
-    return f'<img alt="{escape(alt)}" style="width:680px;max-width:100%" src="data:image/png;base64,{data}">'
+    """The figure as a self-contained `<img>`."""
+    source = _address("image/png", exports.png(figure))
+    return f'<img alt="{escape(alt)}" style="width:680px;max-width:100%" src="{source}">'
 
 
-def show(figure: Figure, caption: str, *, alt: str, source: str) -> None:
-    """The caption states the finding, and `alt` describes the picture to someone who cannot see it."""
-    show_html(image_tag(figure, alt), caption, source)
+def show(figure: Figure, caption: str, *, alt: str, source: str, data: pd.DataFrame | None = None) -> None:
+    """The caption states the finding, and `alt` describes the picture to someone who cannot see it.
+
+    The reader can download the figure as a PDF, and `data`, the table that it draws, as a CSV.
+    """
+    picture = image_tag(figure, alt)
+    files = {"pdf": _address("application/pdf", exports.pdf(figure, f"{caption} Source: {source}"))}
+    if data is not None:
+        files["csv"] = _address("text/csv", exports.csv(_with_index(data)))
+    name = "-".join(re.findall(r"\w+", caption.lower())[:8]) or "figure"
+    links = " · ".join(f'<a download="{name}.{kind}" href="{file}">{kind.upper()}</a>' for kind, file in files.items())
+    show_html(picture, caption, source, after=f' <span class="downloads">Download: {links}</span>')
 
 
-def show_table(table: pd.DataFrame, caption: str, *, source: str, digits: int = 2) -> None:
-    """Every cell is shown as text. A named index is shown as columns."""
-    shown = table.reset_index() if any(table.index.names) else table
+def folded(body: str, summary: str) -> str:
+    """HTML that the reader opens with a click."""
+    return f"<details><summary>{escape(summary)}</summary>{body}</details>"
+
+
+def show_table(table: pd.DataFrame, caption: str, *, source: str, digits: int = 2, fold: bool | None = None) -> None:
+    """Every cell is shown as text, and a named index as columns. A long table is folded, unless `fold` says."""
+    shown = _with_index(table)
     with pd.option_context("display.max_colwidth", None):
         rows = shown.rename_axis(columns=None).to_html(
             index=False, border=0, na_rep="–", float_format=lambda x: f"{x:,.{digits}f}"
         )
-    body = f'<div style="overflow-x:auto">{rows}</div>' if len(table) else "<p>No rows.</p>"
+    body = f'<div class="scrolls" style="overflow-x:auto">{rows}</div>' if len(table) else "<p>No rows.</p>"
+    if len(table) > MOST_ROWS if fold is None else fold:
+        body = folded(body, f"Show the table ({len(table):,} row{'s' * (len(table) != 1)})")
     show_html(body, caption, source, shown.round(digits).to_string(index=False))
 
 
 def say(markdown: str) -> None:
     """Prose whose numbers come from results. Text from users or models goes through `plain` first."""
     _emit("text/markdown", markdown, markdown)
+
+
+def stated(condition: bool | np.bool_, markdown: str) -> None:
+    """Prose that states a direction. It is an error once `condition`, a test of the reference data, fails."""
+    if not isinstance(condition, bool | np.bool_):  # NaN, or an effect of the wrong sign, would count as true
+        raise TypeError(f"The condition must be True or False, not {type(condition).__name__}.")
+    if not condition:
+        raise AssertionError(f"The data no longer supports this text: {markdown}")
+    say(markdown)
 
 
 def plain(text: object) -> str:
