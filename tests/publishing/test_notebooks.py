@@ -20,10 +20,12 @@ def cells(path, tag=None):
 
 @pytest.mark.parametrize("chapter", CHAPTERS.values(), ids=CHAPTERS)
 def test_one_parameters_cell_with_the_demo_values_each_used(chapter):
-    assert cells(chapter.notebook, "parameters") == cells(chapter.notebook)[:1]
+    code = cells(chapter.notebook)
+    code = code[1:] if code[0].metadata.get("tags") == ["remove-input"] else code  # the short answer may come first
+    assert cells(chapter.notebook, "parameters") == code[:1]
     demo = load("demo").model_dump()
     assert chapter.defaults() == {name: demo[name] for name in chapter.defaults()}
-    later = [cell for cell in cells(chapter.notebook)[1:] if "solution" not in cell.metadata.get("tags", ())]
+    later = [cell for cell in code[1:] if "solution" not in cell.metadata.get("tags", ())]
     names = [node for cell in later for node in ast.walk(ast.parse(cell.source)) if isinstance(node, ast.Name)]
     assert set(chapter.defaults()) <= {name.id for name in names if isinstance(name.ctx, ast.Load)}
     assert f'start_chapter("{chapter.name}", globals())' in later[0].source

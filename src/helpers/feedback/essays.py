@@ -64,6 +64,11 @@ def persuade_texts(essays: pd.DataFrame, *, download: bool = True) -> dict[str, 
     return texts
 
 
+def quotable(essays: pd.DataFrame, asked: bool) -> dict[str, str]:
+    """The texts by id that a page may quote: none, unless `quote_essays` has asked for them."""
+    return dict(zip(essays.essay_id, essays.text, strict=True)) if asked else {}
+
+
 def text_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 

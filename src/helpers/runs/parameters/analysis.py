@@ -24,5 +24,8 @@ class Rules(Group):
 
 class Analysis(checked(Rules)):  # type: ignore[misc]
     lexicon: str = Field("", description="Path of a table of stop words, topic words and facets; empty for the book's.")
+    quote_essays: bool = Field(
+        False, description="Show on the site's pages the passages of essays that comments quote."
+    )
     sample_step: int = Field(100, ge=1, description="Essays per step in the check of sample size.")
     simulations: int = Field(40, ge=2, description="Repeats of each simulated null and planted effect.")
