@@ -10,8 +10,10 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from helpers.figures import exports
+from helpers.figures.narrow import for_phone, lay_out
 
 MOST_ROWS = 12
+PHONE = 560  # px; on a narrower screen, a figure's labels would be under 11 px
 
 
 def _emit(kind: str, content: str, fallback: str) -> None:
@@ -34,9 +36,13 @@ def _with_index(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def image_tag(figure: Figure, alt: str) -> str:
-    """The figure as a self-contained `<img>`."""
-    source = _address("image/png", exports.png(figure))
-    return f'<img alt="{escape(alt)}" style="width:680px;max-width:100%" src="{source}">'
+    """The figure as a self-contained picture, which a narrow screen shows in a layout of its own."""
+    lay_out(figure)
+    wide, narrow = (_address("image/svg+xml", exports.svg(each)) for each in (figure, for_phone(figure)))
+    return (
+        f'<picture><source media="screen and (max-width: {PHONE}px)" srcset="{narrow}">'
+        f'<img alt="{escape(alt)}" style="width:680px;max-width:100%" src="{wide}"></picture>'
+    )
 
 
 def show(figure: Figure, caption: str, *, alt: str, source: str, data: pd.DataFrame | None = None) -> None:

@@ -1,6 +1,7 @@
 """Marks that the figures of Part I share."""
 
 from collections.abc import Mapping
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -64,12 +65,15 @@ def legend(figure: Figure, columns: int = 2) -> None:
 def boxes(axes: Any, steps: list[tuple[str, str]], *, upward: bool = False) -> None:
     """A flow diagram: a box with a heading and a line of detail per step, joined by arrows."""
     for number, (heading, detail) in enumerate(steps):
-        axes.barh(number, 1, height=0.7, color="#E8F1F8", edgecolor=COLORS["blue"])
-        axes.text(0.02, number, heading, va="center", fontweight="bold", parse_math=False)
-        axes.text(0.31, number, detail, va="center", fontsize=10, parse_math=False)
+        axes.barh(number, 1, height=0.8, color="#E8F1F8", edgecolor=COLORS["blue"])
+        lines, middle = wrap(detail, 44), {"ha": "center", "textcoords": "offset points", "parse_math": False}
+        seam = (0, 6 * (len(lines) - 1))
+        axes.annotate(heading, (0.5, number), seam, va="bottom", fontweight="bold", **middle)
+        axes.annotate("\n".join(lines), (0.5, number), (0, seam[1] - 1), va="top", fontsize=10, **middle)
         if number:
             arrow = {"arrowstyle": "-|>", "color": COLORS["black"], "shrinkA": 0, "shrinkB": 0}
-            axes.annotate("", (0.15, number - 0.35), (0.15, number - 0.65), arrowprops=arrow)
-    limits = (-0.4, len(steps) - 0.6)
+            axes.annotate("", (0.5, number - 0.4), (0.5, number - 0.6), arrowprops=arrow)
+    limits = (-0.45, len(steps) - 0.55)
+    axes.figure.set_figheight(0.75 * len(steps))
     axes.set(xlim=(-0.005, 1.005), ylim=limits if upward else limits[::-1])
     axes.set_axis_off()
