@@ -18,8 +18,8 @@ def for_phone(wide: Figure) -> Figure:
     figure = copy.deepcopy(wide)
     panels = [axes for axes in figure.axes if axes.get_subplotspec() and axes.get_label() != "<colorbar>"]
     height = wide.get_figheight() * _stack(figure, panels)
-    for axes in panels:
-        height += _wrap_rows(axes, height / len(panels) - 1) + _wrap_titles(axes)
+    room = height / max(1, len(panels)) - 1
+    height += sum(_wrap_rows(axes, room) + _wrap_titles(axes) for axes in panels)
     for text in figure.texts:
         text.set_text(_wrapped(text.get_text(), WIDTH - 0.2))
     for owner in (figure, *panels):
@@ -60,7 +60,7 @@ def _stack(figure: Figure, panels: list[Any]) -> float:
 def _wrap_rows(axes: Any, room: float) -> float:
     """Returns the inches that the rows need beyond their `room`."""
     labels = [label.get_text() for label in axes.get_yticklabels()]
-    if all(len(line) <= LONGEST_ROW_LABEL for label in labels for line in label.split("\n")):
+    if all(len(label) <= LONGEST_ROW_LABEL for label in labels):
         return 0
     wrapped = [_wrapped(label.replace(" / ", "\N{NO-BREAK SPACE}/ "), LONGEST_ROW_LABEL / LETTERS) for label in labels]
     by_place = dict(zip(axes.get_yticks(), wrapped, strict=True))
