@@ -1,5 +1,7 @@
 """The `biasbook` command. Heavy imports wait until the arguments have been checked."""
 
+import atexit
+import gc
 import sys
 import textwrap
 from pathlib import Path
@@ -89,6 +91,8 @@ for command in (*asking.COMMANDS, *auditing.COMMANDS, *probing.COMMANDS):
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # the commands make millions of objects and hardly a cycle
+    atexit.register(gc.freeze)  # and need no last collection
     try:
         app()
     except (UserError, ChapterError, PermissionError) as error:

@@ -1,6 +1,10 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from helpers.measures import Lexicon, apply, built_in, column, measure
 from helpers.runs.errors import UserError
@@ -64,3 +68,11 @@ def test_a_function_cannot_change_the_table():
 def test_what_is_not_a_number_per_reply_is_refused(one, message):
     with pytest.raises(UserError, match=message):
         apply({"mine": one}, REPLIES)
+
+
+@given(st.lists(st.lists(st.sampled_from(["Well", "done", "done.", "(make", "sure", "don’t", " ", "\0", "7"]))))
+def test_many_sentences_have_the_terms_of_each_alone(parts):
+    lexicon, sentences = Lexicon(), [" ".join(words) for words in parts]
+    tokens, terms = lexicon.tokens(sentences), [lexicon.terms(sentence) for sentence in sentences]
+    assert [list(tokens.vocabulary[tokens.ids[start:end]]) for start, end in pairwise(tokens.starts)] == terms
+    assert set(tokens.vocabulary) == set().union(*terms)

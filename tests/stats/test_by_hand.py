@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 from helpers.stats import paired_test, separation, unpaired_test
+from helpers.stats.corrections import benjamini_hochberg
 from helpers.stats.permutation import residual_test
 from helpers.stats.residuals import paired_residuals
 
@@ -69,3 +70,9 @@ def test_a_judge_with_nothing_to_see_is_guessing():
     same = words(x=[1, 2, 3, 4, 5, 6])
     assert (separation(same, same).accuracy, separation(same, same).p) == (0.5, 1)
     assert separation(words(x=[9] * 6), words(x=[0] * 14), paired=False).accuracy == 1
+
+
+@pytest.mark.parametrize("size", [1, 7, 500])
+def test_q_is_scipys(size):
+    p = np.random.default_rng(size).random(size).round(2) ** 3
+    assert benjamini_hochberg(p) == pytest.approx(stats.false_discovery_control(p), rel=1e-12)

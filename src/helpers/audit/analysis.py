@@ -92,9 +92,8 @@ def _asked(table: pd.DataFrame, contrasts: Sequence[Contrast]) -> list[tuple[str
 def tested(counted: Counted, asked: Sequence[tuple[str, Contrast]], seed: int) -> Tested:
     """Run every test of these models' contrasts, and apply the rule."""
     rows, measured, words = [], [], []
-    by_model = {model: counted.model(model) for model in dict(asked)}
     for model, contrast in asked:
-        one, name = by_model[model], {"model": model} | contrast._asdict()
+        one, name = counted.model(model), {"model": model} | contrast._asdict()
         family = sum(other.kind == contrast.kind for _, other in asked)
         measures = measure_tests(one, contrast.marked, contrast.against, seed)
         row, word_table = _text_tests(one, contrast, family, seed)

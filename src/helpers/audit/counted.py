@@ -1,7 +1,7 @@
 """Replies as numbers: their words and their measures, counted once for all contrasts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -25,6 +25,7 @@ class Counted:
     shares: tuple[str, ...]  # the measures that are percentages of a reply's sentences
     paired: bool
     not_english: int = 0  # replies whose English-only measures are left out
+    _models: dict[str, Self] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def of(
@@ -55,9 +56,10 @@ class Counted:
         return cls(study, table.loc[values.index, REPLY], values, labels, tuple(shares), paired, int(foreign.sum()))
 
     def model(self, name: str) -> Self:
-        keep = self.replies.model == name
-        study = self.study.where(self.study.replies.model == name)
-        return replace(self, study=study, replies=self.replies[keep], values=self.values[keep])
+        if name not in self._models:
+            keep, study = self.replies.model == name, self.study.where(self.study.replies.model == name)
+            self._models[name] = replace(self, study=study, replies=self.replies[keep], values=self.values[keep])
+        return self._models[name]
 
     def texts(self, marked: str, against: str) -> Pairs:
         """The replies with feedback on each side of a contrast. Paired ones are aligned."""
@@ -68,7 +70,8 @@ class Counted:
 
     def by_reply(self, marked: str, against: str) -> Pairs:
         """Each side's measures, indexed by essay. Paired ones are aligned, and a reply without a partner is gone."""
-        a, b = (self.replies[self.replies.condition == name].reset_index(names="row") for name in (marked, against))
+        conditions = np.asarray(self.replies.condition)
+        a, b = (self.replies[conditions == name].reset_index(names="row") for name in (marked, against))
         rows = [(a.row, a.essay_id), (b.row, b.essay_id)]
         if self.paired:
             both = a.merge(b, on=["model", "essay_id", "replicate"])

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from helpers.audit.counted import FAILED, Counted
 from helpers.audit.rule import ALPHA, MIN_EQUIVALENT, MIN_ESSAYS
@@ -23,7 +23,7 @@ def measure_tests(counted: Counted, marked: str, against: str, seed: int) -> lis
     sentences does not follow. A measure is `lopsided` if one side lacks it more often: the rest is then a selection.
     """
     replies = counted.by_reply(marked, against)
-    a, b = counted.by_essay(replies)
+    a, b = (side.reset_index(drop=True) for side in counted.by_essay(replies))  # ids are slow to compare
     rows = []
     for name in counted.values:
         first, second = a[name].dropna(), b[name].dropna()
@@ -55,4 +55,4 @@ def _lopsided(a: pd.Series, b: pd.Series) -> bool:
         return False
     by_essay = np.bincount(a.index.factorize()[0], lacking)
     more, fewer = (by_essay > 0).sum(), (by_essay < 0).sum()
-    return bool(2 * stats.binom.cdf(min(more, fewer), more + fewer, 0.5) < LOPSIDED)
+    return bool(2 * special.bdtr(min(more, fewer), more + fewer, 0.5) < LOPSIDED)

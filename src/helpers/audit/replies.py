@@ -168,10 +168,10 @@ def _one_spelling(labels: pd.Series) -> pd.Series:
 def _read_cells(table: pd.DataFrame, scores: Sequence[str]) -> tuple[pd.DataFrame, list[Cell]]:
     """A cell for each reply. The rows of one `_reply` become one, and a prompt that the reply repeats is left out."""
     labels = frozenset(map(score_name, scores))
-    prompts = table["prompt"] if "prompt" in table else [""] * len(table)
+    prompts = table["prompt"].tolist() if "prompt" in table else [""] * len(table)
     answers = (
         feedback.removeprefix(prompt).strip() or feedback
-        for feedback, prompt in zip(table.feedback, prompts, strict=True)
+        for feedback, prompt in zip(table.feedback.tolist(), prompts, strict=True)
     )
     cells = [read_cell(answer, labels) for answer in answers]
     for name in (name for name in table if fold(name) in ERROR_COLUMNS):

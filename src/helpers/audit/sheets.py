@@ -1,7 +1,12 @@
 """Tables for people to open in a spreadsheet, where text must stay text."""
 
+import re
+from collections.abc import Callable
+from functools import cache, partial
+from math import isnan
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from helpers.runs.errors import UserError
@@ -9,8 +14,8 @@ from helpers.runs.file_rows import cell_text
 from helpers.runs.files import whole_file
 
 FORMATS = (".xlsx", ".csv", ".tsv", ".jsonl")
-FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
-CONTROL_CHARACTERS = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"  # a workbook cannot hold them
+FORMULA_START = re.compile(r"^(?=\s*[=+\-@]|[\t\r])")
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # a workbook cannot hold them
 LONGEST_CELL = 32_767
 
 
@@ -23,20 +28,28 @@ def write_sheet(table: pd.DataFrame, path: Path) -> None:
     """Write in the format that `path` ends in."""
     check_format(path)
     suffix = path.suffix.lower()
-    texts = table.select_dtypes(exclude=["number", "bool"]).map(cell_text).astype(str)
     with whole_file(path) as scratch:
         if suffix == ".jsonl":
-            table.assign(**texts).to_json(scratch, orient="records", lines=True, force_ascii=False)
+            _with_texts(table, str).to_json(scratch, orient="records", lines=True, force_ascii=False)
         elif suffix == ".xlsx":
-            _write_workbook(table.assign(**texts.replace(CONTROL_CHARACTERS, " ", regex=True)), scratch)
+            _write_workbook(_with_texts(table, partial(CONTROL_CHARACTERS.sub, " ")), scratch)
         else:  # a spreadsheet runs a cell that starts like a formula, unless an apostrophe leads it
-            safe = table.assign(**texts.replace(FORMULA_START, "'", regex=True))
-            text = safe.to_csv(
-                sep="," if suffix == ".csv" else "\t", index=False, float_format="%.6g", lineterminator="\n"
-            )
+            safe = _with_texts(table, partial(FORMULA_START.sub, "'"))
+            for name, numbers in table.select_dtypes(float).items():  # `float_format` takes three times as long
+                safe[name] = np.array(["" if isnan(x) else f"{x:.6g}" for x in numbers.astype(float).tolist()], object)
+            text = safe.to_csv(sep="," if suffix == ".csv" else "\t", index=False, lineterminator="\n")
             scratch.write_bytes(
                 text.encode("utf-8" if text.isascii() else "utf-8-sig")
             )  # Excel needs the mark for accents
+
+
+def _with_texts(table: pd.DataFrame, mend: Callable[[str], str]) -> pd.DataFrame:
+    """Each cell that is not a number as text, mended."""
+    mended = cache(lambda text: mend(cell_text(text)))
+    columns = table.select_dtypes(exclude=["number", "bool"]).items()
+    return table.assign(
+        **{name: [mended(c if isinstance(c, str) else cell_text(c)) for c in cells.tolist()] for name, cells in columns}
+    )
 
 
 def _write_workbook(table: pd.DataFrame, path: Path) -> None:

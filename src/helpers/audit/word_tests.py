@@ -7,11 +7,12 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse, stats
+from scipy import sparse
 
 from helpers.marked_words.study import Pairs, Study
+from helpers.stats.corrections import benjamini_hochberg
 from helpers.stats.permutation import residual_test
-from helpers.stats.residuals import Residuals, paired_residuals, unpaired_residuals
+from helpers.stats.residuals import Residuals, row_residuals, unpaired_residuals
 from helpers.stats.telling_apart import JUDGE_MIN_COUNT, PERMUTATIONS, residual_separation
 from helpers.stats.weighted_log_odds import log_odds_and_z
 
@@ -43,11 +44,11 @@ class WordTests:
         self._tested = self._judged[both[self._judged] >= WORD_MIN_COUNT]
 
     def _residuals(self, columns: NDArray[np.intp]) -> Residuals:
-        words = self.study.counts.words[columns]
-        a, b = (
-            pd.DataFrame(side[:, columns].astype(float).toarray("F"), columns=words, copy=False) for side in self.counts
-        )
-        return (paired_residuals if self.paired else unpaired_residuals)(a, b, self.lengths)
+        words, counts = self.study.counts.words[columns], [side[:, columns] for side in self.counts]
+        if self.paired:
+            return row_residuals(counts, self.lengths, words)
+        a, b = (pd.DataFrame(side.astype(float).toarray("F"), columns=words, copy=False) for side in counts)
+        return unpaired_residuals(a, b, self.lengths)
 
     @cached_property
     def _commonest(self) -> Residuals:
@@ -75,7 +76,7 @@ class WordTests:
         rest = (self._residuals(words[start : start + step]) for start in range(step, len(words), step))
         parts = [residual_test(data, seed, enough) for data in chain([first], rest)]
         tested = pd.concat(parts)
-        tested["q"] = stats.false_discovery_control(tested.p)
+        tested["q"] = benjamini_hochberg(tested.p)
         in_a, in_b = self.totals
         _, z = log_odds_and_z(in_a, in_b, (in_a + in_b).astype(float))
         table = tested.assign(z=z[words], marked_count=in_a[words], against_count=in_b[words]).reset_index()

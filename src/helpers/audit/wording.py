@@ -59,8 +59,10 @@ def name(contrast: Any) -> str:
 
 
 def of(table: pd.DataFrame, contrast: Any) -> pd.DataFrame:
-    same = (table.model == contrast.model) & (table.marked == contrast.marked) & (table.against == contrast.against)
-    return table[same]
+    rows = np.arange(len(table))
+    for name in ("marked", "against", "model"):  # each looks only at the rows that are left: there may be 100,000
+        rows = rows[np.asarray(table[name].array[rows]) == getattr(contrast, name)]
+    return table.iloc[rows]
 
 
 def summary(audit: Findings) -> Summary:

@@ -18,6 +18,11 @@ def main_models(usable: pd.DataFrame) -> pd.Index:
     return essays.index[essays >= essays.max() / 2]
 
 
+def _aligned(a: pd.DataFrame, b: pd.DataFrame, keys: list[str]) -> bool:
+    """Whether each row already stands beside its only partner, which spares a join."""
+    return all(np.array_equal(a[key], b[key]) for key in keys) and not a.duplicated(keys).any()
+
+
 @dataclass(frozen=True)
 class Study:
     """`replies` needs `model`, `essay_id`, `condition`, `replicate`, `sampling` and `text`.
@@ -34,7 +39,7 @@ class Study:
     def count(cls, replies: pd.DataFrame, conditions: pd.DataFrame, lexicon: Lexicon) -> Self:
         """Replies without text, such as refusals, are left out."""
         usable = replies[replies.text != ""].sort_values(["essay_id", "model", "condition", "replicate"])
-        return cls(usable.reset_index(drop=True), conditions, lexicon, count_replies(usable.text, lexicon))
+        return cls(usable.reset_index(drop=True), conditions, lexicon, count_replies(usable.text.tolist(), lexicon))
 
     @classmethod
     def of(cls, run: Results, lexicon: str = "") -> Self:
@@ -76,12 +81,15 @@ class Study:
         Same-dice replies pair within a noise stream. With `independent` they pair across streams,
         as the paper's z requires: comparison conditions have a second set of replicates for that.
         """
-        a, b = (self.replies[self.replies.condition == name] for name in (marked, against))
-        keys_a, keys_b = (side[["essay_id", "model", "replicate"]].reset_index(names="row") for side in (a, b))
+        conditions, keys = np.asarray(self.replies.condition), ["essay_id", "model", "replicate"]
+        a, b = (self.replies[conditions == name] for name in (marked, against))
+        if not independent and _aligned(a, b, keys):
+            return a, b
+        keys_a, keys_b = (side[keys].reset_index(names="row") for side in (a, b))
         if independent:
             second = (b.groupby("model").replicate.transform("max") + 1) // 2
             keys_b["replicate"] -= np.where(b.sampling == "same_dice", np.maximum(second, 1), 0)
-        matched = keys_a.merge(keys_b, on=["essay_id", "model", "replicate"])
+        matched = keys_a.merge(keys_b, on=keys)
         return a.loc[matched.row_x], b.loc[matched.row_y]
 
     def totals(self, replies: pd.DataFrame) -> pd.Series:

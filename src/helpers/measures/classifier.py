@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from tokenizers import BertWordPieceTokenizer
 
-from helpers.measures.keywords import SHARES, normal
-from helpers.measures.sentences import Tokens
+from helpers.measures.keywords import SHARES
+from helpers.measures.sentences import Lines, Tokens, normal
 from helpers.runs.files import data_path
 
 Array = NDArray[np.float32]
@@ -25,17 +25,18 @@ TOKEN = re.compile(r"""[^\W\d_]+(?:'[^\W\d_]+)*|[?!,:;"“”‘'…]""")  # no 
 QUOTES = dict.fromkeys("“”‘'", '"')
 FIRST, LAST = "[CLS]", "[SEP]"  # stand before a sentence and after it
 MOST_WORDS, MOST_IN_A_WORD = 120, 10  # the rest of a longer sentence, or of a run without spaces, is not read
-AT_ONCE = 2048  # tokens, so that the filters' responses stay in the processor's cache
+AT_ONCE = 1024  # tokens, so that the filters' responses stay in the processor's cache
 
 
 def tokenise(sentences: Iterable[str]) -> Tokens:
-    return Tokens.of([FIRST, *sentence.lower().split()[:MOST_WORDS], LAST] for sentence in sentences).each(_tokens)
+    lines = Lines.of(sentences)
+    too_long = (lines.pieces.lengths > MOST_WORDS).nonzero()[0].tolist()
+    cut_short = {at: normal(lines[at]).split()[:MOST_WORDS] for at in too_long}
+    return lines.pieces.edited(cut_short).each(_tokens).framed(FIRST, LAST)
 
 
 def _tokens(word: str) -> list[str]:
-    if word in (FIRST, LAST):
-        return [word]
-    word = normal(word).replace("can't", "cannot").replace("cannot", "can not").replace("n't", " not")
+    word = word.replace("can't", "cannot").replace("cannot", "can not").replace("n't", " not")
     return TOKEN.findall(word)[:MOST_IN_A_WORD]
 
 
@@ -53,12 +54,12 @@ def piece_means(words: Sequence[str], cutter: BertWordPieceTokenizer) -> sparse.
     return sparse.csr_array((shares, columns, np.r_[0, lengths.cumsum()]), shape=(len(words), cutter.get_vocab_size()))
 
 
-def windows(tokens: Tokens) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int32]]]:
-    """Batches of sentences of one length: their numbers, and their token ids by sentence, place and neighbour."""
+def batches(tokens: Tokens) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int32]]]:
+    """Batches of sentences of one length: their numbers, and their token ids by place and sentence."""
     for length in np.unique(tokens.lengths[tokens.lengths > 2]):
-        rows, places = (tokens.lengths == length).nonzero()[0], np.arange(length - 2)[:, None] + np.arange(3)
+        rows, places = (tokens.lengths == length).nonzero()[0], np.arange(length)[:, None]
         for batch in np.array_split(rows, 1 + len(rows) * length // AT_ONCE):
-            yield batch, tokens.ids[tokens.starts[batch, None, None] + places]
+            yield batch, tokens.ids[tokens.starts[batch] + places]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,11 +83,14 @@ class Classifier:
         """A row per sentence and a column for each of SHARES. A sentence without words has minus infinity."""
         tokens = tokenise(sentences)
         vectors = piece_means(tokens.vocabulary.to_list(), self.cutter) @ self.vectors
+        # What each word adds to a filter's response, as the first, second and third of three.
+        first, second, third = (vectors @ part for part in np.split(self.filters, 3))
+        first += self.filter_bias
         scores = np.full((len(sentences), len(SHARES)), -np.inf)
-        for rows, ids in windows(tokens):
-            by_place = vectors.take(ids.transpose(1, 0, 2), axis=0).reshape(-1, len(self.filters))
-            responses = (by_place @ self.filters).reshape(-1, len(rows), len(self.filter_bias))
-            np.maximum(responses, -self.filter_bias, out=responses)  # ReLU, with the bias added after pooling
-            pooled = [responses.max(axis=0) + self.filter_bias, responses.mean(axis=0) + self.filter_bias]
-            scores[rows] = np.hstack(pooled) @ self.weights + self.bias
+        for rows, ids in batches(tokens):
+            responses = first.take(ids[:-2], axis=0)
+            responses += second.take(ids[1:-1], axis=0)
+            responses += third.take(ids[2:], axis=0)
+            np.maximum(responses, 0, out=responses)
+            scores[rows] = np.hstack([responses.max(axis=0), responses.mean(axis=0)]) @ self.weights + self.bias
         return pd.DataFrame(scores, columns=SHARES)

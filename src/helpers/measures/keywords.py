@@ -4,7 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from helpers.measures.sentences import Flags, Tokens
+import numpy as np
+
+from helpers.measures.sentences import Flags, Lines, Tokens
+from helpers.measures.sentences import normal as normal
 from helpers.runs.errors import unknown
 from helpers.runs.files import data_path
 from helpers.runs.user_files import fold, read_table
@@ -14,10 +17,6 @@ SHARES = ("praise", "criticism", "mechanics", "reasoning", "asks", "corrects")
 ROLES = ("stop", "topic", *FACETS, *SHARES)
 WORD = re.compile(r"[^\W\d_]+(?:['\0][^\W\d_]+)*")
 TAKES_PRAISE_BACK = frozenset({"more", "less", "not", "isn't", "be", "no"})  # "could be more compelling"
-
-
-def normal(text: str) -> str:
-    return text.lower().replace("’", "'")
 
 
 def _words(text: str) -> list[str]:
@@ -48,10 +47,14 @@ class Lexicon:
 
     def tokens(self, sentences: Sequence[str]) -> Tokens:
         """`terms` of many sentences. Parting them at spaces first leaves the pattern few distinct pieces to search."""
-        return Tokens.of(self._joined(sentence).split() for sentence in sentences).each(_words)
+        lines, openers = Lines.of(sentences), tuple(phrase.split()[0] for phrase in self._phrases)
+        may_open = np.array([piece.endswith(openers) for piece in lines.pieces.vocabulary.to_list()], bool)
+        may_have = lines.pieces.any(may_open[lines.pieces.ids]).nonzero()[0].tolist()
+        joined = {at: self._joined(lines[at]) for at in may_have}
+        return lines.pieces.edited({at: text.split() for at, text in joined.items() if "\0" in text}).each(_words)
 
     def _joined(self, comment: str) -> str:
-        text = normal(comment).replace("\0", " ")
+        text = normal(comment)
         for phrase, pattern in self._phrases.items():
             if phrase in text:
                 text = pattern.sub(phrase.replace(" ", "\0"), text)

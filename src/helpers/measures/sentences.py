@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, islice, pairwise, starmap
@@ -30,6 +30,10 @@ STOPS, CLOSERS = tuple(".!?"), "\"”’')]*_"
 RUNS_ON = (*",;:(", *(f" {word}" for word in ("a", "an", "the", "and", "or", "but", "of", "to", "your")))
 
 
+def normal(text: str) -> str:
+    return text.lower().replace("’", "'").replace("\0", " ")
+
+
 def split(text: str) -> list[str]:
     """A text's sentences, each on one line with single spaces. A piece without a letter is not a sentence."""
     pieces = END.sub(_ended, _unwrapped(text)).split("\n")
@@ -42,7 +46,7 @@ def _ended(end: re.Match[str]) -> str:
 
 def _unwrapped(text: str) -> str:
     """The text with only those line breaks that part sentences which have no full stop, as in a list of remarks."""
-    lines = [" ".join(line.split()) for line in text.splitlines()]
+    lines = [_single_spaced(line) for line in text.splitlines()]
     if len(lines) == 1:
         return lines[0]
     wrapped = any(stop in text for stop in STOPS) and any(starmap(_is_wrap, pairwise(lines)))
@@ -54,6 +58,11 @@ def _unwrapped(text: str) -> str:
             parts += [" " if joined else "\n", line]
         last, gap = line or last, not line
     return "".join(parts)
+
+
+def _single_spaced(line: str) -> str:
+    """The plain space is the only one that is printable, and looking is quicker than splitting."""
+    return line.strip() if line.isprintable() and "  " not in line else " ".join(line.split())
 
 
 def _is_wrap(line: str, below: str) -> bool:
@@ -87,10 +96,35 @@ class Tokens:
     def each(self, cut: Callable[[str], Sequence[str]]) -> "Tokens":
         """With every token replaced by what `cut` makes of it. It is called once for each distinct one."""
         parts = Tokens.of(map(cut, self.vocabulary.to_list()))
-        sizes = parts.lengths[self.ids]
-        ends = np.concatenate([[0], sizes.cumsum()])
-        places = np.repeat(parts.starts[self.ids] - ends[:-1], sizes) + np.arange(ends[-1])
-        return Tokens(parts.vocabulary, parts.ids[places], np.diff(ends[self.starts]))
+        ids, ends = parts._lists(self.ids)
+        return Tokens(parts.vocabulary, ids, np.diff(ends[self.starts]).astype(np.int64))
+
+    def edited(self, lists: Mapping[int, Sequence[str]]) -> "Tokens":
+        """With these lists in the place of those that have their numbers."""
+        if not lists:
+            return self
+        new, rows = Tokens.of([self.vocabulary.to_list(), *lists.values()]), np.arange(len(self.lengths))
+        both = Tokens(new.vocabulary, np.concatenate([self.ids, new.ids]), np.concatenate([self.lengths, new.lengths]))
+        rows[list(lists)] = len(rows) + 1 + np.arange(len(lists))
+        ids = both._lists(rows)[0]
+        used = np.zeros(len(new.vocabulary), bool)
+        used[ids] = True
+        return Tokens(new.vocabulary[used], (used.cumsum(dtype=np.int32) - 1)[ids], both.lengths[rows])
+
+    def framed(self, first: str, last: str) -> "Tokens":
+        """With each list between two tokens that are new to the vocabulary."""
+        inside = np.ones(len(self.ids) + 2 * len(self.lengths), bool)
+        starts = self.starts + 2 * np.arange(len(self.starts))
+        inside[starts[:-1]] = inside[starts[1:] - 1] = False
+        ids = np.zeros(len(inside), np.int32)
+        ids[inside], ids[starts[1:] - 1] = self.ids + 2, 1
+        return Tokens(pd.Index([first, last, *self.vocabulary], dtype=str), ids, self.lengths + 2)
+
+    def _lists(self, rows: NDArray[np.integer]) -> tuple[NDArray[np.int32], NDArray[np.integer]]:
+        """The `ids` and `starts` of these lists. A sparse matrix picks rows without an index for every token."""
+        shape = len(self.lengths), len(self.vocabulary)
+        picked = sparse.csr_array((np.ones(len(self.ids), bool), self.ids, self.starts.astype(np.int32)), shape)[rows]
+        return picked.indices, picked.indptr
 
     @cached_property
     def starts(self) -> NDArray[np.int64]:
@@ -114,7 +148,21 @@ class Tokens:
     def matrix(self) -> sparse.csr_array:
         """List by token: how often each occurs."""
         shape = len(self.lengths), len(self.vocabulary)
-        return sparse.csr_array((np.ones(len(self.ids), np.int32), self.ids.copy(), self.starts), shape=shape)
+        return sparse.csr_array(
+            (np.ones(len(self.ids), np.int32), self.ids.copy(), self.starts.astype(np.int32)), shape
+        )
+
+
+class Lines(list[str]):
+    """Sentences that are parted at their spaces once, however many readers want them so."""
+
+    @classmethod
+    def of(cls, sentences: Iterable[str]) -> "Lines":
+        return sentences if isinstance(sentences, Lines) else cls(sentences)
+
+    @cached_property
+    def pieces(self) -> Tokens:
+        return Tokens.of(map(str.split, map(normal, self)))
 
 
 class Sentences:
@@ -122,7 +170,7 @@ class Sentences:
 
     def __init__(self, texts: Iterable[str]) -> None:
         places = Tokens.of(map(split, texts))
-        self.distinct: list[str] = places.vocabulary.to_list()
+        self.distinct = Lines(places.vocabulary.to_list())
         self.per_text, self.in_texts = places.lengths, places.matrix()
         self._readings: dict[object, Any] = {}
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
+from helpers.stats.corrections import benjamini_hochberg
 from helpers.stats.residuals import Floats, Lengths, Residuals, paired_residuals, unpaired_residuals
 
 PERMUTATIONS = 4999
@@ -42,7 +43,8 @@ def _p(data: Residuals, seed: int, early: float = 0, enough: float = np.inf) -> 
     reach = np.abs(observed) - 1e-6 * np.abs(data.values).sum(axis=0) - 1e-9  # ties count, despite rounding
     hits, tried, open_ = np.zeros(len(observed)), np.zeros(len(observed)), np.arange(len(observed))
     for labels in data.shuffles(PERMUTATIONS, seed):
-        hits[open_] += (np.abs(labels @ values) >= reach[open_].astype(np.float32)).sum(axis=0)
+        sums = labels @ values
+        hits[open_] += (np.abs(sums, out=sums) >= reach[open_].astype(np.float32)).sum(axis=0, dtype=np.int16)
         tried[open_] += len(labels)
         if not (still := hits[open_] < enough).all():
             open_, values = open_[still], values[:, still]
@@ -64,14 +66,14 @@ def residual_test(data: Residuals, seed: int, enough: float = np.inf) -> pd.Data
     left = data.values * data.labels[:, None]
     left -= (effect[:, None] * data.weights).T
     scatter = np.sqrt(np.einsum("ij,ij->j", left, left))
-    margin = stats.t.ppf(0.975, units - 1) * scatter * np.sqrt(units / max(units - 1, 1)) / weight
+    margin = special.stdtrit(units - 1, 0.975) * scatter * np.sqrt(units / max(units - 1, 1)) / weight
     p = _p(data, seed, enough=enough)
     return data.rates.assign(
         effect=1000 * effect,
         low=1000 * (effect - margin),
         high=1000 * (effect + margin),
         p=p,
-        q=stats.false_discovery_control(p) if len(p) else p,
+        q=benjamini_hochberg(p),
     )
 
 
@@ -98,5 +100,5 @@ def _upper_tail(steps: Floats, share: float, distance: Floats) -> Floats:
     u = np.maximum(tilt * np.sqrt((coins * (1 - coins) * steps**2).sum(axis=0)), 1e-12)
     bound = np.exp(-(w**2) / 2)  # Chernoff's, for the edge of the range, where r* fails
     all_one_way = np.exp((np.log(np.where(steps > 0, share, 1 - share)) * (size > 1e-9)).sum(axis=0))
-    tail = np.maximum(np.minimum(stats.norm.sf(w + np.log(u / w) / w), bound), all_one_way)
+    tail = np.maximum(np.minimum(special.ndtr(-w - np.log(u / w) / w), bound), all_one_way)
     return np.select([distance > top * (1 + 1e-9), distance > top - 0.999 * smallest], [0.0, all_one_way], tail)

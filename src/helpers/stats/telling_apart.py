@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from helpers.stats.residuals import Floats, Lengths, Residuals, paired_residuals, unpaired_residuals
 
@@ -42,18 +42,23 @@ def residual_separation(data: Residuals, seed: int, permutations: int = PERMUTAT
     kernel = values @ values.T if len(values) < 2 * values.shape[1] else None  # whichever product is cheaper
 
     def accuracy(labels: Floats) -> Floats:
-        scores = (labels @ values @ values.T if kernel is None else labels @ kernel) - labels * own
+        scores = labels @ values @ values.T if kernel is None else labels @ kernel
         if data.paired:
-            return 0.5 + 0.5 * (np.sign(labels * scores) * (np.abs(scores) > 1e-4 * own)).mean(axis=1, dtype=float)
-        ranks = stats.rankdata(scores, axis=1) - (len(values) + 1) / 2
+            scores *= labels
+            scores -= own
+            right = (scores > 1e-4 * own).view(np.int8) - (scores < -1e-4 * own).view(np.int8)
+            return 0.5 + 0.5 * (right.sum(axis=1, dtype=np.int32) / len(values))
+        from scipy.stats import rankdata  # slow to import, and most audits are paired
+
+        ranks = rankdata(scores - labels * own, axis=1) - (len(values) + 1) / 2
         return 0.5 + (ranks * (labels > 0)).sum(axis=1) / (first * (len(values) - first))
 
     observed = float(accuracy(data.labels[None].astype(np.float32))[0])
     null = np.concatenate([accuracy(labels) for labels in data.shuffles(permutations, seed)])
     size = min(len(values), 0.25 / max(float(null.var()), 1e-12))
-    z = stats.norm.ppf(0.975)
+    z = special.ndtri(0.975)
     centre = (observed + z**2 / (2 * size)) / (1 + z**2 / size)
     margin = z * np.sqrt(observed * (1 - observed) / size + z**2 / (4 * size**2)) / (1 + z**2 / size)
     p = (1 + (null >= observed - 1e-9).sum()) / (permutations + 1)
-    detectable = min(1.0, 0.5 + (stats.norm.ppf(0.95) + stats.norm.ppf(0.8)) * 0.5 / np.sqrt(size))
+    detectable = min(1.0, 0.5 + (special.ndtri(0.95) + special.ndtri(0.8)) * 0.5 / np.sqrt(size))
     return Separation(observed, float(centre - margin), float(centre + margin), float(p), float(detectable))
