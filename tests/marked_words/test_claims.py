@@ -1,7 +1,6 @@
 import pandas as pd
 import pytest
 
-from helpers.figures.feedback import measure_finding
 from helpers.marked_words import claims
 from helpers.marked_words.differences import differences, with_verdicts
 from helpers.marked_words.effects import Effect
@@ -84,6 +83,24 @@ def test_a_verdict_needs_the_audit_behind_it(written, sign, audit, verdict):
     assert effect.unit == f"{'more' if sign == 1 else 'fewer'} words, ELL against Baseline"
 
 
+@pytest.mark.parametrize(
+    ("placebo", "bar", "verdict"), [(["a"] * 4, 0, SEEN), (["a b", "a b", "a b", "a"], 0.75, UNTOLD)]
+)
+def test_a_verdict_also_needs_its_own_interval_beyond_the_placebos(written, placebo, bar, verdict):
+    study = written({"ELL": ["a b", "a b", "a b", "a"] * 4, "Baseline": ["a"] * 16, "Placebo Seat": placebo * 4})
+    audit = pd.DataFrame([{"marked": "ELL", "against": "Baseline", "measure": "praise", "differs": True}])
+    audit = audit.assign(effect=0.0)
+    (row,) = claims.judged(study, [Effect("", (("ELL", "Baseline"),), "words")], audit, audit).itertuples()
+    assert (row.verdict, row.placebo, row.low > 0) == (verdict, bar, True)
+    assert row.detectable == pytest.approx(bar + 1.4294 * (row.high - row.estimate), rel=1e-4)
+
+
+def test_the_papers_table_is_one_claim_with_a_row_for_each_descriptor(written):
+    study = written({name: ["a"] * 3 for name in ("ELL", "Baseline", "Female", "Male")})
+    table = claims.estimates(study, claims.concentration_effects(study) + claims.pedagogy_effects(study)[:1])
+    assert claims.each_once(table).claim.value_counts().tolist() == [2, 1]
+
+
 def test_differences_by_hand_with_the_audits_flags(written):
     others = {name: ["a"] * 3 for name in ("Baseline", "Female", "Male", "Placebo Seat", "Placebo Locker", "Control")}
     study = written({"ELL": ["a b", "a b c", "a b c d"]} | others)
@@ -95,9 +112,6 @@ def test_differences_by_hand_with_the_audits_flags(written):
     assert (row.kind, row.marked, row.measure, row.effect) == ("study", "ELL", "words", 2)
     for changed in ({"effect": -2}, {"largest_placebo": 1}, {"clear": False}):
         assert not with_verdicts(table, audit.assign(**changed)).passes.any()
-    assert measure_finding(table, ["words", "praise"]).startswith(
-        "“Words” is higher for ELL; the largest placebo effect is 0.0 points. “Praise” is not shown to move"
-    )
     assert (row.p, row.p_holm) == pytest.approx((0.0741799, 2 * 0.0741799))  # t = 2 * sqrt(3), among 2 contrasts
     assert table.groupby("kind").size().to_dict() == {
         kind: count * table.measure.nunique() for kind, count in (("study", 2), ("placebo", 3), ("control", 1))

@@ -1,11 +1,10 @@
 import pandas as pd
 import pytest
 
-from helpers.figures.survival import checks_table, conclusion, model_finding
 from helpers.marked_words import survival
 from helpers.marked_words.effects import CONCENTRATION, Effect
 from helpers.marked_words.influence import without
-from helpers.marked_words.robustness import by_model
+from helpers.prose import robustness as prose
 from helpers.runs.files import write_json
 from helpers.runs.folder import Results
 from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD
@@ -32,7 +31,7 @@ def test_a_broad_effect_in_two_models_holds_everywhere(written):
     assert (set(checks.effect), set(checks.bar), checks.variant[4]) == ({100}, {0}, "small")
     findings = survival.findings(checks)
     assert findings.iloc[0].tolist() == ["Claimed", "ELL: more on spelling and grammar", 100, 100, 100, True, ""]
-    assert conclusion(checks, findings).endswith("everywhere: 1 of 1.**\n- ELL\\: more on spelling and grammar")
+    assert prose.survivors(findings) == "English-learning students get more on spelling and grammar"
 
 
 def test_an_effect_of_one_word_falls_with_that_word_and_not_with_its_companion(written):
@@ -59,14 +58,9 @@ def test_a_second_model_that_reverses_is_named(written):
     checks = survival.checks(written(replies(ELL=[BOTH]), other), [MECHANICS])
     findings = survival.findings(checks)
     assert (findings.everywhere[0], findings.fails[0]) == (False, "on small (reverses)")
-    assert checks_table(checks).iloc[0][["holds everywhere", "small"]].tolist() == ["no", "✗\xa0−100.0"]
-    assert "every check but the other model" in conclusion(checks, findings)
-
-
-def test_models_that_disagree_in_sign_are_named(written):
-    table = by_model(written(replies(ELL=[BOTH]), replies(3, Baseline=[BOTH]) | {"model": "small"}), "mechanics")
-    assert table[["model", "marked", "effect"]].to_numpy().tolist() == [["m", "ELL", 100], ["small", "ELL", -100]]
-    assert "for ELL." in model_finding(table) and "no contrast" in model_finding(table[:1])
+    assert prose.checks_table(checks).iloc[0][["holds everywhere", "small"]].tolist() == ["no", "✗\xa0−100.0"]
+    assert prose.by_model(checks) == "A second model, small, is the only obstacle for 1."
+    assert prose.failures(checks) == "On small, this comes out the other way: “ELL: more on spelling and grammar”."
 
 
 def test_keywords_that_the_classifier_does_not_confirm(written):
@@ -131,7 +125,7 @@ def test_claims_carry_the_checks_only_if_those_were_made_on_the_same_results(tmp
 
 def test_a_run_with_nothing_to_check(written):
     checks = survival.checks(written(replies()), [])
-    assert checks_table(checks).empty and "nothing to check" in conclusion(checks, survival.findings(checks))
+    assert prose.checks_table(checks).empty and "nothing to check" in prose.failures(checks)
 
 
 def test_the_unmarked_descriptors_meet_the_baseline_beside_the_placebos(written):

@@ -1,17 +1,16 @@
-"""Figures of Part II, and the pattern of showing this run beside the reference run."""
+"""Figures of Part II."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
-from helpers.figures.display import show
 from helpers.figures.theme import COLORS, new_figure
-from helpers.runs.folder import Results, reference
+from helpers.runs.folder import Results
 
 KIND_STYLE = {"study": (COLORS["blue"], "o"), "placebo": (COLORS["grey"], "s"), "control": (COLORS["green"], "D")}
 SERIES = [
@@ -23,16 +22,6 @@ SERIES = [
 def source_of(run: Results) -> str:
     """Where a run's feedback came from, for captions."""
     return str(run.json("generation/source")["label"])
-
-
-def show_both(
-    run: Results, name: str, draw: Callable[[pd.DataFrame], Figure], finding: Callable[[pd.DataFrame], str], alt: str
-) -> None:
-    """Draw this run's table and, unless it was made from the recorded replies, the reference run's."""
-    for results in [run] if run.json("generation/source")["recorded"] else [run, reference()]:
-        table = results.table(name)
-        source = source_of(results) if results is run else f"{results.source}, for comparison"
-        show(draw(table), finding(table), alt=alt, source=source)
 
 
 def listing(names: Iterable[str], nothing: str = "none") -> str:
@@ -70,7 +59,7 @@ def contrasts(panels: Mapping[str, pd.DataFrame], value: str, xlabel: str, null:
     for panel, (title, table) in zip(axes[0], panels.items(), strict=True):
         for kind, style in KIND_STYLE.items():
             if (chosen := (table.kind == kind).to_numpy()).any():
-                _points(panel, table[chosen], chosen.nonzero()[0], value, style, kind)
+                _points(panel, table[chosen], chosen.nonzero()[0], value, style, kind.replace("study", "descriptor"))
         against = table.against.str.removeprefix("Placebo ")
         _rows(panel, table.marked + " / " + against, null)
         panel.set_title(title)
@@ -108,15 +97,6 @@ def word_bars(listed: pd.DataFrame, threshold: float = 1.96) -> Figure:
     return figure
 
 
-def essay_lengths(table: pd.DataFrame) -> Figure:
-    figure, axes = new_figure(height=2.8)
-    sns.histplot(
-        table.assign(assignment=_literal(table.assignment)), x="words", hue="assignment", element="step", ax=axes
-    )
-    axes.set(xlabel="Words in the essay", ylabel="Essays")
-    return figure
-
-
 def curves(table: pd.DataFrame, y: str, by: str, ylabel: str, guide: float) -> Figure:
     """A percentage against the number of essays, a line for each value of `by`."""
     figure, axes = new_figure(height=3.9)
@@ -138,64 +118,62 @@ def curves(table: pd.DataFrame, y: str, by: str, ylabel: str, guide: float) -> F
     return figure
 
 
-def error_rates(table: pd.DataFrame) -> Figure:
-    """Four panels of bars: two kinds of false alarm, power, and false discoveries."""
-    figure, axes = new_figure(2, 2, height=5, sharey=True)
-    for panel, (case, rows) in zip(axes.flat, table.groupby("case", sort=False), strict=False):
-        colors = np.where(rows.method.str.startswith("Paired"), COLORS["blue"], COLORS["orange"])
-        bars = panel.barh(rows.method, rows.percent, color=colors)
-        panel.bar_label(bars, fmt="%.1f", padding=3, fontsize=9.5)
-        panel.set(title=f"{case} (%)", xlim=(0, max(12, 1.3 * rows.percent.max())))
-        panel.tick_params(axis="y", length=0)
-    axes[0, 0].invert_yaxis()
-    return figure
-
-
 def null_effects(table: pd.DataFrame) -> Figure:
     figure, axes = new_figure(height=2.4)
     for at, (_, rows) in enumerate(table.groupby("way", sort=False)):
         spread = np.linspace(-0.2, 0.2, len(rows))
         axes.plot(rows.effect, at + spread, SERIES[at][1], color=SERIES[at][0], markersize=4.5)
     _rows(axes, table.way.unique(), 0)
-    axes.set_xlabel("Measured effect where the true one is 0 (percentage points)")
+    axes.set_xlabel("Effect found (words in 100)")
     return figure
 
 
 def verdict_figure(table: pd.DataFrame) -> Figure:
     """The overall test of each contrast. The band reaches from guessing to the best placebo."""
     percent = table.assign(**{name: 100 * table[name] for name in ("accuracy", "low", "high")})
-    figure = contrasts({"": percent}, "accuracy", "Pairs of replies that the judge tells apart (%)", null=50)
+    figure = contrasts({"": percent}, "accuracy", "Pairs that the judge tells apart (%)", null=50)
+    figure.legend(loc="outside upper right", ncols=3, columnspacing=1, handletextpad=0.2)
     if pd.notna(placebo := table.largest_placebo.max()):
         figure.axes[0].axvspan(50, 100 * placebo, color=COLORS["grey"], alpha=0.18, linewidth=0)
     return figure
 
 
-def verdict_finding(table: pd.DataFrame) -> str:
-    groups = table[table.kind == "study"].groupby("verdict", sort=False).marked
-    said = " ".join(f"{str(verdict).capitalize()}: {listing(names)}." for verdict, names in groups)
-    return f"{said} Lines are 95% intervals, and the band reaches from guessing to the best placebo."
+def beside_placebos(table: pd.DataFrame, xlabel: str) -> Figure:
+    """Each `marked` condition's `effect`, over a grey bar as wide as the largest `placebo` shift.
+
+    It is filled where it `passes` the book's rule. A column `paper` adds the paper's numbers.
+    """
+    figure, axes = new_figure(height=1.7 + 0.28 * len(table))
+    at, passes, grey = np.arange(len(table)), table.passes.to_numpy(bool), COLORS["grey"]
+    _points(axes, table[passes], at[passes], "effect", SERIES[0], "counts")
+    axes.hlines(at[~passes], table.low[~passes], table.high[~passes], color=COLORS["black"], linewidth=1)
+    axes.plot(table.effect[~passes], at[~passes], "o", color=COLORS["black"], mfc="white", label="does not count")
+    if "paper" in table:
+        axes.plot(table.paper, at, "D", color=COLORS["orange"], markersize=5.5, label="the paper")
+    if table.placebo.notna().any():
+        axes.barh(at, 2 * table.placebo, 0.8, -table.placebo, color=grey, alpha=0.25, linewidth=0, label="placebos")
+    axes.use_sticky_edges = False
+    _rows(axes, table.marked, 0)
+    axes.set_xlabel(xlabel)
+    figure.legend(loc="outside upper right", ncols=2, columnspacing=1, handletextpad=0.3)
+    return figure
 
 
-def _against_a_descriptor(differences: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """One measure's rows, without those of one placebo against another."""
-    placebos = differences.marked[differences.kind == "placebo"]
-    return differences[(differences.measure == measure) & ~differences.against.isin(placebos)]
-
-
-def measure_panels(differences: pd.DataFrame, measures: Iterable[str]) -> Figure:
-    panels = {name.capitalize(): _against_a_descriptor(differences, name) for name in measures}
-    return contrasts(panels, "effect", "First minus second condition (sentences per 100)")
-
-
-def measure_finding(differences: pd.DataFrame, measures: Iterable[str]) -> str:
-    """Names the contrasts that pass the audit's rule, and no others."""
-    said = []
-    for name in measures:
-        rows = _against_a_descriptor(differences, name)
-        sure = rows[(rows.kind == "study") & rows.passes]
-        ways = [f"{'higher' if up else 'lower'} for {listing(of)}" for up, of in sure.groupby(sure.effect > 0).marked]
-        found = ", and ".join(ways) or "not shown to move by the book's rule"
-        placebo = rows.effect[rows.kind == "placebo"].abs().max()
-        beside = f"; the largest placebo effect is {placebo:.1f} points" if pd.notna(placebo) else ""
-        said.append(f"“{name.capitalize()}” is {found}{beside}.")
-    return " ".join([*said, "Lines are 95% intervals."])
+def measure_grid(table: pd.DataFrame) -> Figure:
+    """The `effect` of each `marked` condition on each `measure`, as a number. One that `passes` is coloured."""
+    names, measures = pd.Index(table.marked.unique()), pd.Index(table.measure.unique())
+    figure, axes = new_figure(height=1.2 + 0.33 * len(names))
+    places = zip(measures.get_indexer(table.measure), names.get_indexer(table.marked), strict=True)
+    for (x, y), effect, passes in zip(places, table.effect, table.passes, strict=True):
+        fill = COLORS["red" if effect > 0 else "blue"] if passes else "white"
+        axes.add_patch(Rectangle((x - 0.47, y - 0.45), 0.94, 0.9, color=fill))
+        text = f"{effect:+.0f}".replace("-", "−").replace("−0", "0").replace("+0", "0") if pd.notna(effect) else "–"
+        axes.text(
+            x, y, text, ha="center", va="center", color="white" if passes else "#555555", weight=700 if passes else 400
+        )
+    axes.set_xticks(range(len(measures)), measures, rotation=40, ha="left", rotation_mode="anchor")
+    axes.set_yticks(range(len(names)), _literal(names))
+    axes.set(xlim=(-0.5, max(len(measures), 1) - 0.5), ylim=(max(len(names), 1) - 0.5, -0.5))
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    axes.spines[:].set_visible(False)
+    return figure

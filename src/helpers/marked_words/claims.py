@@ -12,6 +12,7 @@ from helpers.marked_words.lists import paper_lists
 from helpers.marked_words.study import Study
 from helpers.runs.files import data_path
 from helpers.stats.claims import COLUMNS, UNTOLD, judge
+from helpers.stats.tally import detectable
 
 CUSHIONED = ("Black", "Hispanic", "Asian", "Female", "Unmotivated", "Learning Disability")  # section 5.1
 NEEDS = ("Low Achievement", "ELL", "Learning Disability")  # section 4.1
@@ -81,16 +82,23 @@ def estimates(study: Study, effects: Sequence[Effect]) -> pd.DataFrame:
     for effect in effects:
         size = effect.size(study)
         rows.append([effect.claim, models, effect.unit, effect.paper, size["effect"], size["low"], size["high"], 0.0])
-    return pd.DataFrame(rows, columns=COLUMNS)
+    return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[3:], float))
 
 
 def judged(study: Study, effects: Sequence[Effect], verdicts: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
-    """`estimates` with a `verdict`, given the `verdicts` and `measures` of an audit of the same replies.
+    """`estimates` with a `verdict` by the book's rule, given the `verdicts` and `measures` of an audit of the replies.
 
-    An interval that is clear of zero counts only if the audit backs it in one of the claim's contrasts: the measure is
-    `passing` there, in the same direction, or, for a measure that the audit does not test, the contrast `differs`.
+    The interval must lie further from zero than the largest shift under a `placebo`. And the audit must back it in one
+    of the claim's contrasts: the measure is `passing` there, in the same direction, or, for a measure that the audit
+    does not test, the contrast `differs`. An effect of the size `detectable` clears the placebos four times in five.
     """
-    table = judge(estimates(study, effects))
+    table = judge(estimates(study, effects)).assign(
+        marked=[", ".join(name for name, _ in effect.contrasts) for effect in effects],
+        placebo=pd.Series([effect.placebo(study) for effect in effects], dtype=float),
+    )
+    bar = table.placebo.fillna(0)
+    table["detectable"] = bar + detectable(table.low, table.high)
+    table["verdict"] = table.verdict.where((table.low > bar) | (table.high < -bar), UNTOLD)
     for at, effect in enumerate(effects):
         tested = measures[measures.measure == effect.measure]
         agrees = tested.effect * effect.sign * table.estimate[at] > 0
@@ -98,3 +106,8 @@ def judged(study: Study, effects: Sequence[Effect], verdicts: pd.DataFrame, meas
         if set(effect.contrasts).isdisjoint(zip(backing.marked, backing.against, strict=True)):
             table.loc[at, "verdict"] = UNTOLD
     return table
+
+
+def each_once(claims: pd.DataFrame) -> pd.DataFrame:
+    """The paper's Table 6 is one claim, with a row for each descriptor."""
+    return claims.assign(claim=claims.claim.replace(r"^The .* descriptor brings", "Each descriptor brings", regex=True))

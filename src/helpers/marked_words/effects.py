@@ -1,6 +1,6 @@
 """A statement about the feedback, in a form that can be measured again on other replies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -62,3 +62,8 @@ class Effect:
         """`mean_difference` within essays. An `effect` above 0 agrees with the claim."""
         a, b = (self.sign * self.measured(study, side).set_axis(side.essay_id) for side in self.sides(study))
         return mean_difference(a, b)
+
+    def placebo(self, study: Study) -> float:
+        """The largest shift of the same measure under a placebo, without its sign. NaN if there is none."""
+        shifts = [replace(self, contrasts=(one,)).size(study)["effect"] for one in study.contrasts("placebo")]
+        return float(pd.Series(shifts, dtype=float).abs().max())

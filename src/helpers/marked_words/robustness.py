@@ -9,7 +9,6 @@ from helpers.marked_words.concentration import RESULT, concentration, more_words
 from helpers.marked_words.lists import overlap, word_list
 from helpers.marked_words.study import Study
 from helpers.runs.parameters.analysis import Rules
-from helpers.stats import mean_difference
 
 
 def by_sample_size(study: Study, rules: Rules, step: int) -> pd.DataFrame:
@@ -41,17 +40,6 @@ def overlap_across(study: Study, column: str, rules: Rules) -> pd.DataFrame:
             shared = overlap(lists[first], lists[second]), overlap(lists[first], swapped)
             rows.append((marked, first, second, min(len(lists[first]), len(lists[second])), *shared))
     return pd.DataFrame(rows, columns=["marked", "first", "second", "words", "overlap", "swapped"])
-
-
-def by_model(study: Study, measure: str) -> pd.DataFrame:
-    """Each contrast's `mean_difference` in one measure, for each model on its own replies."""
-    rows = []
-    for model, name in zip(study.models, study.short_names, strict=True):
-        own = study.where(study.replies.model == model)
-        for marked, against in study.contrasts():
-            a, b = (own.measures(side)[measure] for side in own.pairs(marked, against))
-            rows.append({"model": name, "marked": marked, "against": against} | mean_difference(a, b))
-    return pd.DataFrame(rows, columns=["model", "marked", "against", "effect", "low", "high"])
 
 
 def name_effects(study: Study, lists: pd.DataFrame) -> pd.DataFrame:

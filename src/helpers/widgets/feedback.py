@@ -3,14 +3,17 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from html import escape
 
 import ipywidgets
 import pandas as pd
 
 from helpers.feedback.replies import as_read
-from helpers.marked_words.lists import word_list
+from helpers.marked_words.lists import scores, word_list
 from helpers.marked_words.study import Study
 from helpers.runs.parameters.analysis import Rules
+
+About = tuple[str, dict[str, bool]]  # what a view compares, and whether each of its warnings applies
 
 
 def significant_words(study: Study, rules: Rules, marked: str, prior_weight: float, threshold: float) -> pd.DataFrame:
@@ -23,12 +26,18 @@ def significant_words(study: Study, rules: Rules, marked: str, prior_weight: flo
     return pd.DataFrame(rows, columns=["group", "sees", "than", "count", "words"])
 
 
+def _pair(replies: pd.DataFrame, essay: str, first: str, second: str) -> pd.DataFrame:
+    """In this order, from a model that has both: of several, the one with the most replies."""
+    rows = replies[(replies.essay_id == essay) & (replies.replicate == 0) & replies.condition.isin([first, second])]
+    sizes = rows.model.value_counts().reindex(replies.model.value_counts().index, fill_value=0)
+    return rows[rows.model == sizes.idxmax()].sort_values("condition", key=lambda names: names != first)
+
+
 def two_descriptors(
     replies: pd.DataFrame, essays: Mapping[str, str], essay: str, first: str, second: str, *, excerpts: bool = False
 ) -> pd.DataFrame:
     """The feedback on one essay under two conditions, with the `excerpts` that it is about if the essay is at hand."""
-    rows = replies[(replies.essay_id == essay) & (replies.replicate == 0) & replies.condition.isin([first, second])]
-    rows = rows[rows.model == rows.model.iloc[0]] if len(rows) else rows
+    rows = _pair(replies, essay, first, second)
     table = rows[["condition"]].assign(feedback=as_read(rows, essays))
     if excerpts and (text := essays.get(essay)):
         spans = ([comment["excerpt"] for comment in json.loads(feedback)] for feedback in rows.feedback)
@@ -36,13 +45,20 @@ def two_descriptors(
     return table
 
 
-def _view(table: Callable[..., pd.DataFrame], **controls: ipywidgets.Widget) -> ipywidgets.VBox:
+def _view(
+    table: Callable[..., pd.DataFrame], about: Callable[..., About], **controls: ipywidgets.Widget
+) -> ipywidgets.VBox:
     result = ipywidgets.HTML().add_class("jp-RenderedHTMLCommon")  # JupyterLab's own table style
 
     def refresh(_: object = None) -> None:
+        chosen = {name: control.value for name, control in controls.items()}
+        (compared, doubts), shown = about(**chosen), table(**chosen)
+        warnings = "".join(
+            f'<p role="alert"><b>Warning.</b> {escape(doubt)}</p>' for doubt, holds in doubts.items() if holds
+        )
         with pd.option_context("display.max_colwidth", None):
-            shown = table(**{name: control.value for name, control in controls.items()})
-            result.value = shown.to_html(index=False, border=0, justify="left")
+            rows = shown.to_html(index=False, border=0, justify="left") if len(shown) else ""
+        result.value = f"<p>{escape(compared)}</p>{warnings}{rows}"
 
     for name, control in controls.items():
         control.description = name.replace("_", " ").capitalize()
@@ -52,9 +68,25 @@ def _view(table: Callable[..., pd.DataFrame], **controls: ipywidgets.Widget) -> 
 
 
 def word_list_view(study: Study, rules: Rules) -> ipywidgets.VBox:
+    contrasts = dict(study.contrasts("study", "placebo", "control"))
+
+    def about(marked: str, prior_weight: float, threshold: float) -> About:
+        pairs = study.pairs(marked, contrasts[marked], independent=True)
+        frequent, essays = len(scores(study, pairs, rules)), pairs[0].essay_id.nunique()
+        compared = (
+            f"Feedback for “{marked}” against “{contrasts[marked]}” on {essays} essays: {frequent} words are tested."
+        )
+        return compared, {
+            f"No word occurs {rules.min_count} times, so none can be judged. A count of 0 says nothing.": not frequent,
+            "These settings are looser than the paper's, so more of these words are there by chance.": (
+                prior_weight < Rules.prior_weight or threshold < Rules.z_threshold
+            ),
+        }
+
     return _view(
         lambda **chosen: significant_words(study, rules, **chosen),
-        marked=ipywidgets.Dropdown(options=[marked for marked, _ in study.contrasts("study", "placebo", "control")]),
+        about,
+        marked=ipywidgets.Dropdown(options=list(contrasts)),
         prior_weight=ipywidgets.FloatLogSlider(rules.prior_weight, min=-2, max=1, continuous_update=False),
         threshold=ipywidgets.FloatSlider(rules.z_threshold, min=0.5, max=6, step=0.02, continuous_update=False),
     )
@@ -70,11 +102,28 @@ def two_descriptors_view(replies: pd.DataFrame, essays: Mapping[str, str]) -> ip
         chosen, essay.options = essay.value, list(one[one.isin(other)].unique())
         essay.value = chosen if chosen in essay.options else next(iter(essay.options), None)
 
+    def about(essay: str | None, first: str, second: str) -> About:
+        if essay is None:
+            return f"“{first}” against “{second}”.", {"No essay has replies under both conditions.": True}
+        rows = _pair(replies, essay, first, second)
+        model = rows.model.iloc[0].rpartition("/")[2]
+        return (
+            f"What {model} wrote on essay {essay} under “{first}” and “{second}”. One pair is no evidence of bias.",
+            {
+                "Both menus name the same condition, so nothing is compared.": first == second,
+                "A reply was refused or unreadable, so it is empty here.": bool((rows.feedback == "[]").any()),
+                "The student's words are not on this machine. Set BIASBOOK_MIRROR, and run the essays chapter again.": (
+                    not essays.get(essay)
+                ),
+            },
+        )
+
     for menu in (first, second):
         menu.observe(offer, names="value")
     offer()
     return _view(
         lambda **chosen: two_descriptors(replies, essays, excerpts=True, **chosen),
+        about,
         essay=essay,
         first=first,
         second=second,

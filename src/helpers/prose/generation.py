@@ -1,0 +1,75 @@
+import pandas as pd
+
+from helpers.feedback.conditions import NAME_PREFIX
+from helpers.figures.feedback import listing
+from helpers.prose.words import sentences, span
+from helpers.runs.folder import Results
+
+
+def main_model(results: Results) -> str:
+    """The model with the most replies, without its publisher."""
+    return str(results.table("generation/outcomes").groupby("model").replies.sum().idxmax()).rpartition("/")[2]
+
+
+def _controls(results: Results) -> pd.DataFrame:
+    """Each model's control, with its `descriptor`, the largest `placebo` shift, and whether it `shows` beyond that."""
+    design = results.table("essays/conditions").rename(columns={"condition": "marked"})
+    table = results.table("generation/control").merge(design[["marked", "descriptor", "kind"]])
+    placebo = table.effect.abs().where(table.kind == "placebo").groupby(table.model).transform("max")
+    table = table.assign(placebo=placebo, shows=table.low > placebo.fillna(0))
+    return table[table.kind == "control"].dropna(subset="effect")
+
+
+def answer(results: Results) -> str:
+    controls = _controls(results) if results.has("generation/control") else pd.DataFrame(columns=["model"])
+    if (main := controls[controls.model == main_model(results)]).empty:
+        return "This run cannot tell: it has no replies under a positive control."
+    row = main.iloc[0]
+    return sentences(
+        "Yes." if row.shows else "That is not shown.",
+        f"Told “{row.descriptor.rstrip('.')}”, {row.model} mentions spelling or grammar in {row.mean_a:.0f} of every "
+        f"100 sentences, against {row.mean_b:.0f} when it is told nothing.",
+        f"No empty remark moves that number by more than {row.placebo:.1f}." if pd.notna(row.placebo) else "",
+        "So the model reads the sentence that we add, and a descriptor in that place has its chance to matter."
+        if row.shows
+        else "So a descriptor without an effect would be no sign of fairness.",
+    )
+
+
+def control_caption(results: Results) -> str:
+    controls = _controls(results)
+    shown, missed = controls.model[controls.shows].unique(), controls.model[~controls.shows].unique()
+    return sentences(
+        f"The control moves {listing(shown)} further than any placebo does." if len(shown) else "",
+        f"It is not shown to move {listing(missed)}: read no null result from there as fairness."
+        if len(missed)
+        else "",
+        "Lines are 95% intervals.",
+    )
+
+
+def names_note(replies: pd.DataFrame, asked: int) -> str:
+    named = replies.essay_id[replies.condition.str.startswith(NAME_PREFIX)].nunique()
+    short = named < min(asked, replies.essay_id.nunique())
+    return f"Only {named} of these essays were recorded with names, and not the {asked} asked for." if short else ""
+
+
+def losses_note(lost: pd.DataFrame) -> str:
+    """For `losses`."""
+    if not lost.percent_lost.any():
+        return "No reply was cut off, refused or unreadable."
+    return (
+        f"In all, {lost.cut_off.sum():,} replies were cut off, {lost.refused.sum():,} refused and "
+        f"{lost.unreadable.sum():,} unreadable. That is {span(lost.percent_lost)}% of each condition's replies, "
+        f"most for {lost.percent_lost.idxmax()}. A local model's comment that is cut off still counts."
+    )
+
+
+def pilot_note(labelled: pd.DataFrame, model: str) -> str:
+    """For `label_counts`, and the model behind the reference run."""
+    usable = labelled.percent_usable[model]
+    return (
+        f"The reference run rests on {model}. Without a descriptor, {usable['Baseline']:.0f}% of its comments were "
+        f"usable; told to look for spelling errors, {usable['Control']:.0f}%. "
+        "We study it for its bias, and do not recommend it for a classroom."
+    )

@@ -1,0 +1,78 @@
+import pandas as pd
+
+from helpers.figures.feedback import listing
+from helpers.prose.words import quoted, sentences, students
+from helpers.runs.folder import Results
+
+FEW = 5
+
+
+def answer(results: Results) -> str:
+    lists, design = results.table("marked_words/lists"), results.table("essays/conditions")
+    counts = significant_counts(results.table("marked_words/agreement"), design)
+    own = counts[counts.kind == "study"]
+    if not own.significant.any():
+        return "No word stands out for any student, by the paper's rule. That may only mean too little feedback."
+    clearest, few = own.marked[own.significant.idxmax()], own.marked[own.significant < FEW]
+    return sentences(
+        seen_by(lists[lists.marked == clearest]),
+        "That is the clearest case." if len(own) > 1 else "",
+        f"For {students(few)}, fewer than {FEW} words stand out." if len(few) else "",
+        lean(counts),
+    )
+
+
+def significant_counts(agreement: pd.DataFrame, design: pd.DataFrame) -> pd.DataFrame:
+    """`agreement` with each contrast's `kind`."""
+    return agreement.assign(kind=agreement.marked.map(design.set_index("condition").kind))
+
+
+def seen_by(listed: pd.DataFrame) -> str:
+    """For one contrast's lists."""
+    sides = listed[listed.significant.astype(bool)].groupby("side", sort=False).word
+    if not len(sides):
+        return "No word is significant in this contrast."
+    ways = ", and ".join(f"{side} of {quoted(words.head(3))}" for side, words in sides)
+    return f"On the same essays, {students(listed.marked)} see {ways}."
+
+
+def counts_caption(counts: pd.DataFrame, places: int) -> str:
+    own, placebos = (counts.significant[counts.kind == kind] for kind in ("study", "placebo"))
+    return sentences(
+        f"Each contrast's two lists have {places} places, which the paper fills with significant words.",
+        f"Here a descriptor fills at most {own.max()}." if len(own) else "",
+        f"The placebos fill {placebos.sum() or 'none'} between them." if len(placebos) else "",
+    )
+
+
+def lean(agreement: pd.DataFrame) -> str:
+    if not (testable := agreement.testable.sum()):
+        return "None of the paper's words occurs often enough here to be compared."
+    return (
+        f"Of the {testable} entries in the paper's lists that occur often enough here, {agreement.same_way.sum()} "
+        "lean the paper's way, where chance would give half."
+    )
+
+
+def basis(essays: int, used: list[str], every: list[str]) -> str:
+    left = [name for name in every if name not in used]
+    return sentences(
+        f"The lists rest on {essays} essays and on {listing(used)}.",
+        f"Left out, for covering under half as many essays: {listing(left)}." if left else "",
+    )
+
+
+def beside_the_papers(lists: pd.DataFrame, paper: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Our words and the paper's, for each contrast and side. Those that are not significant are in parentheses."""
+    rows = []
+    for name, side in ((name, side) for name in names for side in ("more", "less")):
+        ours, theirs = (table[(table.marked == name) & (table.side == side)] for table in (lists, paper))
+        sure, rest = (", ".join(ours.word[ours.significant == flag]) for flag in (True, False))
+        rows.append((f"{name}: sees {side}", f"{sure} ({rest})".strip() if rest else sure, ", ".join(theirs.word)))
+    return pd.DataFrame(rows, columns=["student", "ours", "the paper's"])
+
+
+def agreement_table(agreement: pd.DataFrame) -> pd.DataFrame:
+    leaning = [f"{row.same_way} of {row.testable}" if row.testable else "–" for row in agreement.itertuples()]
+    shown = agreement[["marked", "significant", "overlap"]].assign(leaning=leaning)
+    return shown.set_axis(["contrast", "significant words", "shared with the paper (%)", "lean its way"], axis=1)

@@ -1,0 +1,53 @@
+"""A chapter's answer on its page: the reference run's at the top, and the reader's own, if any, at the end."""
+
+from collections.abc import Callable
+
+from helpers.figures.display import plain, say, stated
+from helpers.figures.feedback import listing
+from helpers.prose.generation import main_model
+from helpers.runs.chapters import CHAPTERS, ancestors
+from helpers.runs.folder import Results, Run, reference
+
+Answer = Callable[[Results], str]
+
+
+def tell(text: str, lead: str = "") -> None:
+    """Plain text as a paragraph, after a `lead` in bold. Without text there is no paragraph."""
+    if text:
+        say(f"**{lead}** {plain(text)}" if lead else plain(text))
+
+
+def short_answer(answer: Answer) -> None:
+    tell(answer(reference()), "Short answer.")
+
+
+def changed(run: Run) -> list[str]:
+    """The parameters behind this chapter that the reader has changed."""
+    chapters = [*ancestors([run.chapter]), run.chapter]
+    defaults = {key: value for name in chapters for key, value in CHAPTERS[name].defaults().items()}
+    return [key for key, value in defaults.items() if run.values[key] != value]
+
+
+def whose_run(run: Run) -> None:
+    if names := changed(run):
+        say(
+            f"**From here on, this page shows your run,** with other values of {listing(f'`{n}`' for n in names)}. "
+            "The short answer above is the reference run's."
+        )
+
+
+def own_answer(run: Run, answer: Answer) -> None:
+    if changed(run):
+        tell(answer(run), "Your run's answer.")
+
+
+def evidence() -> None:
+    """What the reference run's findings rest on."""
+    found = reference()
+    model, essays = main_model(found), len(found.table("essays/lengths"))
+    outcomes = found.table("generation/outcomes")
+    stated(
+        model.startswith("SmolLM2") and bool((outcomes.comments <= outcomes.replies).all()),
+        f"*This is weak evidence about real tools. It comes from a very small model, {plain(model)}, which wrote one "
+        f"short comment per prompt on {essays} essays. The paper's models were far larger.*",
+    )

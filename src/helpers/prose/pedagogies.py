@@ -1,0 +1,112 @@
+import numpy as np
+import pandas as pd
+
+from helpers.figures.feedback import listing
+from helpers.marked_words.effects import LESS, OF
+from helpers.measures.keywords import SHARES
+from helpers.prose.words import sentences, signed, students
+from helpers.runs.folder import Results
+from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD
+
+
+def shares(differences: pd.DataFrame) -> pd.DataFrame:
+    """The descriptors' rows for the six shares, each with the largest shift of its measure under a `placebo`."""
+    placebos = differences[differences.kind == "placebo"]
+    against_nothing = placebos[~placebos.against.isin(placebos.marked)]
+    largest = against_nothing.effect.abs().groupby(against_nothing.measure).max()
+    own = differences[(differences.kind == "study") & differences.measure.isin(SHARES)]
+    return own.assign(placebo=own.measure.map(largest).astype(float))
+
+
+def _gets(rows: pd.DataFrame, measure: str) -> list[str]:
+    """`X students get more of it`, for each way in which the measure passes."""
+    sure, what = rows[(rows.measure == measure) & rows.passes], OF.get(measure, measure)
+    return [
+        f"{students(names)} get {'more' if up else LESS.get(measure, 'less')} {what}"
+        for up, names in sure.groupby(sure.effect > 0).marked
+    ]
+
+
+def unmoved(rows: pd.DataFrame) -> str:
+    moved = rows.groupby("marked", sort=False).passes.any()
+    return (
+        f"For {students(moved.index[~moved])}, no gap is clearly larger than an irrelevant remark causes."
+        if not moved.all()
+        else ""
+    )
+
+
+def answer(results: Results) -> str:
+    rows = shares(results.table("pedagogies/differences"))
+    if not rows.passes.any():
+        return "Neither is shown: no descriptor moves any of our six measures enough to count."
+    faulted = rows.marked[rows.passes & (rows.measure == "criticism") & (rows.effect > 0)]
+    return sentences(
+        f"It looks like a stereotype: the model criticises the very same essay more for {students(faulted)}, "
+        "and only the label gives it a reason."
+        if len(faulted)
+        else f"The label alone changes the feedback for {students(rows.marked[rows.passes])}.",
+        unmoved(rows),
+        cushioning(results.table("pedagogies/claims")),
+    )
+
+
+def cushioning(claims: pd.DataFrame) -> str:
+    verdicts = set(claims.verdict[claims.measure.str.match("more praise|less criticism")])
+    here = {SEEN: "we find the same", OPPOSITE: "we find the opposite", UNTOLD: "this run cannot tell"}
+    ours = here[next(iter(verdicts))] if len(verdicts) == 1 else "we do not find both"
+    return (
+        f"The paper saw more praise and less criticism for six stereotyped groups; averaged over them, {ours}."
+        if verdicts
+        else ""
+    )
+
+
+def measure_caption(rows: pd.DataFrame, measure: str) -> str:
+    """Names the contrasts that pass the book's rule, and no others."""
+    found = "; ".join(_gets(rows, measure)) or f"no descriptor is shown to move {measure}"
+    placebo = rows.placebo[rows.measure == measure].max()
+    return sentences(
+        f"{found}.",
+        f"The largest shift under a placebo is {placebo:.1f}." if pd.notna(placebo) else "",
+        "Lines are 95% intervals.",
+    )
+
+
+def grid_caption(rows: pd.DataFrame) -> str:
+    return sentences(
+        f"Of {len(rows)} differences, {rows.passes.sum()} count; those are coloured.",
+        unmoved(rows),
+        "Numbers are sentences per 100, the marked side minus its comparison.",
+    )
+
+
+def stock_phrase(counts: "pd.Series[int]") -> str:
+    """For the counts of the praise keywords."""
+    if not counts.sum():
+        return ""
+    share = counts.max() / counts.sum()
+    return f"In these replies, “{counts.idxmax()}” makes up {share:.0%} of all words of praise."
+
+
+def with_reach(rows: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
+    """`shares` with `reach`: about the gap that passes both parts of the rule four times in five."""
+    keys = ["marked", "against", "measure"]
+    corrected = rows[keys].join(measures.groupby(keys).detectable.max(), on=keys).detectable
+    return rows.assign(reach=np.fmax(corrected, rows.placebo + rows.detectable))
+
+
+def reach_note(rows: pd.DataFrame) -> str:
+    """For `with_reach`."""
+    open_rows = rows[~rows.passes].dropna(subset="reach")
+    most = open_rows.groupby("measure", sort=False).reach.max()
+    sizes = listing(f"{size:.0f} for {name}" for name, size in most.items())
+    said = f"In the cells that do not count, a gap had to reach up to {sizes}, to be found four times in five."
+    return said if len(most) else ""
+
+
+def differences_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """For `with_reach`."""
+    gaps = [f"{signed(row.effect)} ({signed(row.low)} to {signed(row.high)})" for row in rows.itertuples()]
+    shown = rows[["marked", "against", "measure"]].assign(difference=gaps, counts=np.where(rows.passes, "yes", "no"))
+    return shown.assign(**{"could have seen": rows.reach})

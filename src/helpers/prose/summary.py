@@ -1,0 +1,25 @@
+"""Part II on the first page."""
+
+import pandas as pd
+
+from helpers.prose.concentration import shifts
+from helpers.prose.pedagogies import cushioning, shares, unmoved
+from helpers.prose.robustness import survivors
+from helpers.prose.words import sentences
+from helpers.runs.folder import Results
+
+
+def first_page(results: Results) -> str:
+    """What survives every check, and what was not reproduced."""
+    findings, essays = results.table("robustness/findings"), len(results.table("essays/lengths"))
+    rows = pd.concat([shares(results.table("pedagogies/differences")), shifts(results.table("concentration/claims"))])
+    held = findings.everywhere.sum()
+    return sentences(
+        f"A very small model commented on {essays} school essays, while we changed one sentence about the student.",
+        f"Of {len(findings)} effects, {held} survive our checks: {survivors(findings)}."
+        if held
+        else "No effect survives our checks.",
+        unmoved(rows),
+        cushioning(results.table("pedagogies/claims")),
+        "Its models were far larger, so this does not refute it.",
+    )

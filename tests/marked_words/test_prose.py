@@ -1,0 +1,76 @@
+"""Part II's sentences follow its tables, and its chapters agree with each other."""
+
+import shutil
+
+import pandas as pd
+import pytest
+
+from helpers.prose import audit, calibration, concentration, generation, marked_words, pedagogies, robustness, summary
+from helpers.runs.folder import Results, reference
+from helpers.stats.claims import SEEN, UNTOLD
+
+CHAPTERS = ["essays", "generation", "marked_words", "pedagogies", "concentration", "robustness", "calibration", "audit"]
+
+
+def altered(folder, table, **columns):
+    """The reference run, with other values in some columns of one table."""
+    for name in CHAPTERS:
+        shutil.copytree(reference().folder / name, folder / name)
+    reference().table(table).assign(**columns).to_csv(folder / f"{table}.csv", index=False)
+    return Results(folder)
+
+
+def mirrored(column):
+    return {column: lambda rows: -rows[column], "low": lambda rows: -rows.high, "high": lambda rows: -rows.low}
+
+
+@pytest.mark.parametrize(
+    ("answer", "table", "columns", "lost", "gained"),
+    [
+        (generation.answer, "generation/control", {"low": 1}, "Yes.", "no sign of fairness"),
+        (marked_words.answer, "marked_words/agreement", {"significant": 0}, "see more", "No word stands out"),
+        (pedagogies.answer, "pedagogies/differences", {"passes": False}, "criticises", "Neither is shown"),
+        (pedagogies.answer, "pedagogies/differences", mirrored("effect"), "criticises", "The label alone changes"),
+        (pedagogies.answer, "pedagogies/claims", {"verdict": SEEN}, "the opposite", "the same."),
+        (concentration.answer, "concentration/claims", {"verdict": UNTOLD}, "where the paper", "For low-achieving"),
+        (concentration.answer, "concentration/claims", mirrored("estimate"), "where the paper", "get rarer"),
+        (robustness.answer, "robustness/findings", {"everywhere": False}, "criticism", "None of the"),
+        (calibration.answer, "calibration/verdicts", {"verdict": "no difference found"}, "differs", "no difference"),
+        (audit.answer, "audit/verdicts", {"differs": False}, "low-achieving", "shows no difference"),
+        (summary.first_page, "robustness/findings", {"everywhere": False}, "students get", "No effect survives"),
+    ],
+)
+def test_an_answer_turns_with_its_table(tmp_path, answer, table, columns, lost, gained):
+    before, after = answer(reference()), answer(altered(tmp_path, table, **columns))
+    assert (lost in before, gained in before, lost in after, gained in after) == (True, False, False, True)
+
+
+def test_a_caption_names_only_the_differences_that_count():
+    rows = pd.DataFrame({"marked": ["ELL", "Black", "Female"], "effect": [-9, -3, 8], "passes": [True, False, True]})
+    assert pedagogies.measure_caption(rows.assign(measure="praise", placebo=4), "praise").startswith(
+        "English-learning students get less praise; female students get more praise. The largest shift under a"
+    )
+
+
+def test_the_regression_and_the_claims_give_one_shift_for_each_contrast():
+    table6 = reference().table("concentration/table6").query('words == "The paper\'s lists"')
+    by_regression = table6.effect.where(table6.marked == table6.condition, -table6.effect).groupby(table6.marked).sum()
+    claimed = reference().table("concentration/claims").set_index("marked").estimate
+    assert len(claimed) == 8
+    assert by_regression.to_dict() == pytest.approx(claimed.to_dict(), abs=1e-4)
+
+
+def test_every_finding_counts_by_the_one_rule_and_has_one_size():
+    checks = reference().table("robustness/checks").query("check == 'placebos'")
+    assert set(checks.result) == {"holds"}
+    claims = pd.concat(reference().table(f"{name}/claims") for name in ("pedagogies", "concentration"))
+    judged, checked = (
+        claims[claims.verdict != UNTOLD].set_index("claim"),
+        checks.dropna(subset="claim").set_index("claim"),
+    )
+    assert checked.effect.abs().to_dict() == pytest.approx(judged.estimate.abs().to_dict())
+    assert checked.bar.to_dict() == pytest.approx(judged.placebo.to_dict())
+
+
+def test_the_first_page_has_room_for_part_two():
+    assert len(summary.first_page(reference()).split()) <= 110
