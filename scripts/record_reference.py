@@ -1,7 +1,7 @@
 """Make a run's results the book's reference: python scripts/record_reference.py RUN CHAPTER...
 
 A chapter's tables and provenance replace those in `data/reference/`. Tables that hold essays,
-or the replies a second time, are left out.
+or the replies a second time, are left out, and so is all of the audit but its verdicts.
 """
 
 import shutil
@@ -13,7 +13,7 @@ from helpers.runs.chapters import select
 from helpers.runs.files import book_root, write_json
 from helpers.runs.folder import Results, reference
 
-LEFT_OUT = ("essays/sample.csv", "generation/replies.csv", "*/stage.json")
+LEFT_OUT = ("essays/sample.csv", "generation/replies.csv", "*/stage.json", "audit/[!vc]*", "audit/verdict.json")
 
 if len(sys.argv) < 3:
     sys.exit(__doc__)

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from helpers.marked_words.claims import each_once
 from helpers.marked_words.concentration import concentration
 from helpers.marked_words.differences import passing
 from helpers.marked_words.effects import CONCENTRATION, Effect
@@ -83,16 +84,16 @@ def findings(checked: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_checks(results: Results, chapter: str) -> pd.DataFrame:
-    """A chapter's claims, each with a `remark` on how it fared in the checks, if the run has made them since."""
+    """A chapter's claims, each once, with a `remark` on how it fared in the checks, if the run has made them since."""
     claims = results.table(f"{chapter}/claims")
     made = results.record("robustness").get("built_on", {}).get("marked_words")
     if made != results.record(chapter)["built_on"]["marked_words"] or not results.has("robustness/findings"):
-        return claims
+        return each_once(claims)
     found = results.table("robustness/findings").dropna(subset="claim").set_index("claim")
     remarks = ("fails these checks: " + found.fails.fillna("").astype(str)).mask(
         found.everywhere, "holds in every check"
     )
-    return claims.assign(remark=claims.claim.map(remarks))
+    return each_once(claims.assign(remark=claims.claim.map(remarks)))
 
 
 def unmarked_contrasts(study: Study) -> list[tuple[str, str]]:
