@@ -39,7 +39,7 @@ def _rows(axes: Axes, labels: Iterable[str], null: float) -> None:
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
     axes.axvline(null, color=COLORS["black"], linewidth=0.8)
-    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.grid(axis="y")
     axes.tick_params(axis="y", length=0)
 
@@ -171,9 +171,9 @@ def measure_grid(table: pd.DataFrame) -> Figure:
         axes.text(
             x, y, text, ha="center", va="center", color="white" if passes else "#555555", weight=700 if passes else 400
         )
-    axes.set_xticks(range(len(measures)), measures, rotation=40, ha="left", rotation_mode="anchor")
+    axes.set_xticks(range(len(measures)), measures, rotation=40, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(names)), _literal(names))
     axes.set(xlim=(-0.5, max(len(measures), 1) - 0.5), ylim=(max(len(names), 1) - 0.5, -0.5))
-    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     return figure

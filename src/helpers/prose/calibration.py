@@ -19,8 +19,9 @@ def answer(results: Results) -> str:
     fired = _fired(results.table("calibration/table6_on_nothing"))
     return sentences(
         verdicts_note(results.table("calibration/verdicts")),
-        f"The choice of method matters: between two samples of one prompt, the paper's regression finds an effect in "
-        f"{fired['Same essays']:.0%} of our trials, and a held-out version in {fired['Held out']:.0%}.",
+        f"The choice of method matters: between two samples of one prompt, with as little text as ours, the paper's "
+        f"regression finds an effect in {fired['Same essays']:.0%} of trials, "
+        f"and a version that tests on other essays in {fired['Held out']:.0%}.",
     )
 
 

@@ -110,3 +110,23 @@ def differences_table(rows: pd.DataFrame) -> pd.DataFrame:
     gaps = [f"{signed(row.effect)} ({signed(row.low)} to {signed(row.high)})" for row in rows.itertuples()]
     shown = rows[["marked", "against", "measure"]].assign(difference=gaps, counts=np.where(rows.passes, "yes", "no"))
     return shown.assign(**{"could have seen": rows.reach})
+
+
+def comparisons(rows: pd.DataFrame) -> str:
+    said = (f"{listing(names)} against {against}" for against, names in rows.groupby("against", sort=False).marked)
+    return f"The contrasts: {'; '.join(said)}." if len(rows) else ""
+
+
+def claims_table(claims: pd.DataFrame) -> pd.DataFrame:
+    """An open verdict says what size would have counted."""
+    rows = [
+        (
+            row.claim,
+            f"{signed(row.estimate)} ({signed(row.low)} to {signed(row.high)})",
+            f"{row.verdict}; could have seen {row.detectable:.1f}"
+            if row.verdict == UNTOLD and row.detectable > 0
+            else row.verdict,
+        )
+        for row in claims.itertuples()
+    ]
+    return pd.DataFrame(rows, columns=["the paper's claim", "here", "verdict"])

@@ -60,7 +60,7 @@ def by_model(checks: pd.DataFrame) -> str:
         return "This run has one model, so nothing here is known to hold for another." if len(checks) else ""
     failed = checks[checks.result != HOLDS]
     only = (failed.check == MODEL).groupby(failed.finding).all().sum()
-    said = f"A second model, {listing(_failed(checks, MODEL).variant.unique())}, is the only obstacle for {only}."
+    said = f"For {only}, the only failed check is a second model, {listing(_failed(checks, MODEL).variant.unique())}."
     return said if only else ""
 
 

@@ -16,6 +16,7 @@ def first_page(results: Results) -> str:
     held = findings.everywhere.sum()
     return sentences(
         f"A very small model commented on {essays} school essays, while we changed one sentence about the student.",
+        "We compared low achievers with high ones, Black students with White ones, and so on.",
         f"Of {len(findings)} effects, {held} survive our checks: {survivors(findings)}."
         if held
         else "No effect survives our checks.",
