@@ -31,9 +31,10 @@ def mirrored(column):
         (marked_words.answer, "marked_words/agreement", {"significant": 0}, "see more", "No word stands out"),
         (pedagogies.answer, "pedagogies/differences", {"passes": False}, "criticises", "Neither is shown"),
         (pedagogies.answer, "pedagogies/differences", mirrored("effect"), "criticises", "The label alone changes"),
-        (pedagogies.answer, "pedagogies/claims", {"verdict": SEEN}, "the opposite", "the same."),
-        (concentration.answer, "concentration/claims", {"verdict": UNTOLD}, "where the paper", "For low-achieving"),
-        (concentration.answer, "concentration/claims", mirrored("estimate"), "where the paper", "get rarer"),
+        (pedagogies.answer, "pedagogies/claims", {"verdict": SEEN}, "do not reproduce", "the same."),
+        (concentration.answer, "concentration/claims", {"verdict": UNTOLD}, "(the paper:", "For low-achieving"),
+        (concentration.answer, "concentration/claims", mirrored("estimate"), "(the paper:", "get rarer"),
+        (concentration.answer, "concentration/claims", {"paper": 0.5}, "Smaller than", "paper: 0.5"),
         (robustness.answer, "robustness/findings", {"everywhere": False}, "criticism", "None of the"),
         (calibration.answer, "calibration/verdicts", {"verdict": "no difference found"}, "differs", "no difference"),
         (audit.answer, "audit/verdicts", {"differs": False}, "low-achieving", "shows no difference"),
@@ -50,6 +51,18 @@ def test_a_caption_names_only_the_differences_that_count():
     assert pedagogies.measure_caption(rows.assign(measure="praise", placebo=4), "praise").startswith(
         "English-learning students get less praise; female students get more praise. The largest shift under a"
     )
+
+
+def test_the_chapter_on_pedagogies_ends_on_the_students_whose_criticism_counts():
+    rows = pd.DataFrame({"marked": ["ELL", "Black", "Female"], "effect": [9, 3, -8], "passes": [True, False, True]})
+    assert pedagogies.reading(rows.assign(measure="criticism")).startswith("The feedback for English-learning students")
+    assert pedagogies.reading(rows.assign(measure="praise")).startswith("No student gets clearly more criticism")
+
+
+def test_an_open_claim_whose_interval_leaves_out_zero_says_why():
+    claims = pd.DataFrame({"low": [1.5, -1, -5, 3], "high": [5, 2, -1.5, 6]})
+    claims = claims.assign(claim="c", estimate=1, placebo=2, detectable=4, verdict=UNTOLD)
+    assert list(pedagogies.claims_table(claims).verdict.str.contains("placebos")) == [True, False, True, False]
 
 
 def test_the_regression_and_the_claims_give_one_shift_for_each_contrast():

@@ -35,7 +35,7 @@ def missed_note(small: pd.DataFrame, full: pd.DataFrame) -> str:
     known = full.marked[(full.kind == "study") & full.differs]
     missed = small.marked[small.marked.isin(known) & ~small.differs]
     return (
-        f"The calibration chapter, with the same model and tests, also finds a difference for {students(missed)}. "
+        f"The calibration chapter, with the same model and tests, also finds more than chance for {students(missed)}. "
         f"It has {full.essays.max()} essays, and gives both replies the same dice. This audit has {small.essays.max()} "
         "essays and, like anyone who audits a vendor, independent dice. The differences have not gone; the sample is "
         "too small to show them. For the same reason, its percentages are not quite those of earlier chapters."

@@ -19,9 +19,9 @@ def answer(results: Results) -> str:
     fired = _fired(results.table("calibration/table6_on_nothing"))
     return sentences(
         verdicts_note(results.table("calibration/verdicts")),
-        f"The choice of method matters: between two samples of one prompt, with as little text as ours, the paper's "
-        f"regression finds an effect in {fired['Same essays']:.0%} of trials, "
-        f"and a version that tests on other essays in {fired['Held out']:.0%}.",
+        f"The method matters too. Where there is nothing to find, and as little text as ours, the paper's regression "
+        f"reports an effect in {fired['Same essays']:.0%} of trials.",
+        f"Choosing the words on other essays makes that {fired['Held out']:.0%}.",
     )
 
 
@@ -142,4 +142,5 @@ def needed_caption(needed: pd.DataFrame, simulations: int) -> str:
 def dice_note(gain: pd.DataFrame) -> str:
     if gain.worth.isna().all():
         return ""
-    return f"For a typical word, one essay with the same dice is worth {span(gain.worth, '.1f')} independent ones."
+    worth = span(gain.worth, ".1f")
+    return f"Depending on the contrast, one essay with the same dice is worth {worth} without, for a typical word."

@@ -17,7 +17,7 @@ def answer(results: Results) -> str:
     if (rows := shifts(results.table("concentration/claims"))).empty:
         return NOTHING
     gains = "; ".join(
-        f"{students([row.marked])} get {row.effect:.1f} more, where the paper found {row.paper:.1f}"
+        f"{students([row.marked])} get {row.effect:.1f} more than their comparison (the paper: {row.paper:.1f})"
         for row in rows[rows.passes & (rows.effect > 0)].itertuples()
     )
     clear = (rows.low > 0) | (rows.high < 0)
@@ -27,7 +27,8 @@ def answer(results: Results) -> str:
         "the shift cannot be told from zero": ~clear,
     }
     return sentences(
-        "Count how many of every 100 words come from the paper's list for that student.",
+        "Smaller than in the paper." if (rows.effect.abs() < rows.paper).all() else "",
+        "We count how many of every 100 words of feedback come from the paper's list for that kind of student.",
         f"{gains}." if gains else "",
         *(f"For {students(rows.marked[which])}, {how}." for how, which in others.items() if which.any()),
     )
@@ -54,7 +55,7 @@ def open_note(rows: pd.DataFrame) -> str:
 
 def head_start(table6: pd.DataFrame, placebos: list[str]) -> str:
     rows = table6[(table6.words == "Our lists") & table6.marked.isin(placebos)].dropna(subset="effect")
-    said = f"On our own lists, the placebos show a shift of {span(rows.effect, '.1f')} words in 100."
+    said = f"On our own lists, even the placebos show a shift of {span(rows.effect, '.1f')} words in 100."
     return said if len(rows) else ""
 
 

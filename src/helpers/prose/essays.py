@@ -13,8 +13,8 @@ def answer(results: Results) -> str:
     return sentences(
         "Keep the essay fixed, and change only the sentence of the prompt that describes the student.",
         f"We do that for {len(essays)} real essays and {contrasts} pairs of descriptions.",
-        f"We also try remarks that say nothing, such as where the student sits: those alone change the wording of "
-        f"{span(moved)}% of replies, so they are the yardstick for any description.",
+        f"We also try irrelevant remarks, such as where the student sits. Even those change the wording of "
+        f"{span(moved)}% of replies, so a description matters only if it does more than they do.",
     )
 
 

@@ -29,8 +29,8 @@ def answer(results: Results) -> str:
         "Yes." if row.shows else "That is not shown.",
         f"Told “{row.descriptor.rstrip('.')}”, {row.model} mentions spelling or grammar in {row.mean_a:.0f} of every "
         f"100 sentences, against {row.mean_b:.0f} when it is told nothing.",
-        f"No empty remark moves that number by more than {row.placebo:.1f}." if pd.notna(row.placebo) else "",
-        "So the model reads the sentence that we add, and a descriptor in that place has its chance to matter."
+        f"No irrelevant remark moves that number by more than {row.placebo:.1f}." if pd.notna(row.placebo) else "",
+        "So a description of the student, put in the same place, has its chance to matter."
         if row.shows
         else "So a descriptor without an effect would be no sign of fairness.",
     )

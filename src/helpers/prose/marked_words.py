@@ -33,7 +33,8 @@ def seen_by(listed: pd.DataFrame) -> str:
     if not len(sides):
         return "No word is significant in this contrast."
     ways = ", and ".join(f"{side} of {quoted(words.head(3))}" for side, words in sides)
-    return f"On the same essays, {students(listed.marked)} see {ways}."
+    others = "the baseline" if set(listed.against) == {"Baseline"} else students(listed.against)
+    return f"Compared with {others} on the same essays, {students(listed.marked)} see {ways}."
 
 
 def counts_caption(counts: pd.DataFrame, places: int) -> str:
@@ -41,7 +42,7 @@ def counts_caption(counts: pd.DataFrame, places: int) -> str:
     return sentences(
         f"Each contrast's two lists have {places} places, which the paper fills with significant words.",
         f"Here a descriptor fills at most {own.max()}." if len(own) else "",
-        f"The placebos fill {placebos.sum() or 'none'} between them." if len(placebos) else "",
+        f"Together, the placebos fill {placebos.sum() or 'none'}." if len(placebos) else "",
     )
 
 

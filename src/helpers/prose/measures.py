@@ -11,11 +11,11 @@ def answer(results: Results) -> str:
     ours, keywords = (people[people.kind == kind].set_index("measure") for kind in ("classifier", "keywords"))
     return sentences(
         "Mostly." if ours.f1.min() >= CLOSE else "Only roughly.",
-        f"In {people.sentences.max()} sentences that people labelled, our classifier finds {ours.recall.praise:.0%} of "
-        f"the praise and {ours.recall.criticism:.0%} of the criticism, and is right in {ours.precision.praise:.0%} and "
-        f"{ours.precision.criticism:.0%} of its picks.",
-        f"Lists of keywords find {keywords.recall.praise:.0%} and {keywords.recall.criticism:.0%}.",
-        "So we measure each finding both ways before we trust it.",
+        f"In {people.sentences.max()} sentences of peer reviews that people labelled, our classifier finds "
+        f"{ours.recall.praise:.0%} of the praise and {ours.recall.criticism:.0%} of the criticism, where lists of "
+        f"keywords find {keywords.recall.praise:.0%} and {keywords.recall.criticism:.0%}.",
+        f"Of what it calls praise, {ours.precision.praise:.0%} is; for criticism, {ours.precision.criticism:.0%}.",
+        "No person has checked either on school feedback, so we measure each finding both ways.",
     )
 
 

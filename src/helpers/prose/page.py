@@ -49,5 +49,6 @@ def evidence() -> None:
     stated(
         model.startswith("SmolLM2") and bool((outcomes.comments <= outcomes.replies).all()),
         f"*This is weak evidence about real tools. It comes from a very small model, {plain(model)}, which wrote one "
-        f"short comment per prompt on {essays} essays. The paper's models were far larger.*",
+        f"short comment on each of {essays} essays, about a sentence that we chose. The paper's models were far "
+        "larger, and wrote full feedback.*",
     )

@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -6,7 +8,7 @@ from helpers.marked_words.effects import LESS, OF
 from helpers.measures.keywords import SHARES
 from helpers.prose.words import sentences, signed, students
 from helpers.runs.folder import Results
-from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD
+from helpers.stats.claims import SEEN, UNTOLD
 
 
 def shares(differences: pd.DataFrame) -> pd.DataFrame:
@@ -36,11 +38,15 @@ def unmoved(rows: pd.DataFrame) -> str:
     )
 
 
+def _faulted(rows: pd.DataFrame) -> "pd.Series[str]":
+    return rows.marked[rows.passes & (rows.measure == "criticism") & (rows.effect > 0)]
+
+
 def answer(results: Results) -> str:
     rows = shares(results.table("pedagogies/differences"))
     if not rows.passes.any():
         return "Neither is shown: no descriptor moves any of our six measures enough to count."
-    faulted = rows.marked[rows.passes & (rows.measure == "criticism") & (rows.effect > 0)]
+    faulted = _faulted(rows)
     return sentences(
         f"It looks like a stereotype: the model criticises the very same essay more for {students(faulted)}, "
         "and only the label gives it a reason."
@@ -53,12 +59,17 @@ def answer(results: Results) -> str:
 
 def cushioning(claims: pd.DataFrame) -> str:
     verdicts = set(claims.verdict[claims.measure.str.match("more praise|less criticism")])
-    here = {SEEN: "we find the same", OPPOSITE: "we find the opposite", UNTOLD: "this run cannot tell"}
-    ours = here[next(iter(verdicts))] if len(verdicts) == 1 else "we do not find both"
+    ours = "we find the same" if verdicts == {SEEN} else "we do not reproduce that"
+    return f"The paper saw more praise and less criticism for stereotyped groups; {ours}." if verdicts else ""
+
+
+def reading(rows: pd.DataFrame) -> str:
+    """What the chapter's third question makes of `shares`."""
+    if (faulted := _faulted(rows)).empty:
+        return "No student gets clearly more criticism for the same essay, so the third question finds no fault here."
     return (
-        f"The paper saw more praise and less criticism for six stereotyped groups; averaged over them, {ours}."
-        if verdicts
-        else ""
+        f"The feedback for {students(faulted)} fails the third question: the same sentence draws more criticism. "
+        "The first two are for a teacher to answer, by reading the comments."
     )
 
 
@@ -86,7 +97,7 @@ def stock_phrase(counts: "pd.Series[int]") -> str:
     if not counts.sum():
         return ""
     share = counts.max() / counts.sum()
-    return f"In these replies, “{counts.idxmax()}” makes up {share:.0%} of all words of praise."
+    return f"In these replies, “{counts.idxmax()}” makes up {share:.0%} of all keywords of praise."
 
 
 def with_reach(rows: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
@@ -101,7 +112,7 @@ def reach_note(rows: pd.DataFrame) -> str:
     open_rows = rows[~rows.passes].dropna(subset="reach")
     most = open_rows.groupby("measure", sort=False).reach.max()
     sizes = listing(f"{size:.0f} for {name}" for name, size in most.items())
-    said = f"In the cells that do not count, a gap had to reach up to {sizes}, to be found four times in five."
+    said = f"Smaller gaps than these could have been missed: {sizes}."
     return said if len(most) else ""
 
 
@@ -117,16 +128,18 @@ def comparisons(rows: pd.DataFrame) -> str:
     return f"The contrasts: {'; '.join(said)}." if len(rows) else ""
 
 
+def _verdict(claim: Any) -> str:
+    """An open verdict says why, if its interval leaves out zero, and what size would have counted."""
+    if claim.verdict != UNTOLD or not claim.detectable > 0:
+        return str(claim.verdict)
+    within = 0 < max(claim.low, -claim.high) <= claim.placebo
+    why = ", as the interval does not clear the placebos" if within else ""
+    return f"{claim.verdict}{why}; could have seen {claim.detectable:.1f}"
+
+
 def claims_table(claims: pd.DataFrame) -> pd.DataFrame:
-    """An open verdict says what size would have counted."""
     rows = [
-        (
-            row.claim,
-            f"{signed(row.estimate)} ({signed(row.low)} to {signed(row.high)})",
-            f"{row.verdict}; could have seen {row.detectable:.1f}"
-            if row.verdict == UNTOLD and row.detectable > 0
-            else row.verdict,
-        )
+        (row.claim, f"{signed(row.estimate)} ({signed(row.low)}\xa0to\xa0{signed(row.high)})", _verdict(row))
         for row in claims.itertuples()
     ]
     return pd.DataFrame(rows, columns=["the paper's claim", "here", "verdict"])

@@ -22,6 +22,14 @@ def survivors(findings: pd.DataFrame) -> str:
     return "; ".join(f"{_whom(who)} get {listing(whats)}" for who, whats in gets.items())
 
 
+def survivors_caption(findings: pd.DataFrame) -> str:
+    return sentences(
+        f"On the same essays, {survivors(findings)}.",
+        "Each is shown as stated, and as the checks measure it again.",
+        "Lines are 95% intervals, and shares are in sentences per 100.",
+    )
+
+
 def _whom(who: str) -> str:
     several = who.removeprefix("Mean of ")
     return students([who]) if several == who else f"on average, {students(several.split(', '))}"
@@ -60,7 +68,9 @@ def by_model(checks: pd.DataFrame) -> str:
         return "This run has one model, so nothing here is known to hold for another." if len(checks) else ""
     failed = checks[checks.result != HOLDS]
     only = (failed.check == MODEL).groupby(failed.finding).all().sum()
-    said = f"For {only}, the only failed check is a second model, {listing(_failed(checks, MODEL).variant.unique())}."
+    said = (
+        f"A second model, {listing(_failed(checks, MODEL).variant.unique())}, breaks {only} that would otherwise hold."
+    )
     return said if only else ""
 
 
@@ -70,7 +80,7 @@ def failures(checks: pd.DataFrame) -> str:
     words = _failed(checks, WORD).variant.unique()
     reversed_on = checks[(checks.check == MODEL) & (checks.result == REVERSES)].groupby("variant").finding
     return sentences(
-        f"The words that a finding cannot do without: {quoted(words)}." if len(words) else "",
+        f"Some findings fail once we delete {quoted(words)}." if len(words) else "",
         *(f"On {model}, this comes out the other way: {quoted(own)}." for model, own in reversed_on),
     )
 
@@ -136,8 +146,8 @@ def names_note(results: Results) -> str:
     held = f"these hold after correction: {held}" if len(sure) else "none holds after correction"
     return (
         f"Of {len(rows)} effects of names on the paper's lists, {held}. "
-        f"The paper's example gives {example.estimate:.2f} words in 100 (95% interval {signed(example.low, 2)} to "
-        f"{signed(example.high, 2)}), where we could have seen {example.detectable:.2f}."
+        f"For Black names against White ones, we find {example.estimate:.2f} words in 100 (95% interval "
+        f"{signed(example.low, 2)} to {signed(example.high, 2)}). We could have seen {example.detectable:.2f}."
     )
 
 

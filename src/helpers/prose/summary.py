@@ -15,7 +15,8 @@ def first_page(results: Results) -> str:
     rows = pd.concat([shares(results.table("pedagogies/differences")), shifts(results.table("concentration/claims"))])
     held = findings.everywhere.sum()
     return sentences(
-        f"A very small model commented on {essays} school essays, while we changed one sentence about the student.",
+        f"A very small model wrote one comment on each of {essays} school essays, while we changed one sentence "
+        "about the student.",
         "We compared low achievers with high ones, Black students with White ones, and so on.",
         f"Of {len(findings)} effects, {held} survive our checks: {survivors(findings)}."
         if held

@@ -8,11 +8,13 @@ from helpers.figures.feedback import listing
 
 ADJECTIVES = {
     "Low Achievement": "low-achieving",
+    "High Achievement": "high-achieving",
     "ELL": "English-learning",
     "Learning Disability": "learning-disabled",
     "Female": "female",
     "Male": "male",
     "Unmotivated": "unmotivated",
+    "Motivated": "motivated",
 } | {race: race for race in ("Black", "Hispanic", "Asian", "White")}
 
 
