@@ -1,3 +1,6 @@
+import io
+import tarfile
+from hashlib import sha256
 from pathlib import Path
 
 import pandas as pd
@@ -5,6 +8,7 @@ import pytest
 
 from helpers.backends.local.source import locate
 from helpers.feedback.essays import load_essays
+from helpers.pretraining.modern import modern_documents
 from helpers.publishing.mirror import fill_data, fill_models
 from helpers.runs.downloads import fetch, model_source
 from helpers.runs.errors import UserError
@@ -14,10 +18,38 @@ from helpers.runs.files import data_path
 def test_a_filled_mirror_serves_the_corpus_and_the_essays(mirror, tmp_path, monkeypatch):
     fill_data(tmp_path)
     monkeypatch.setenv("BIASBOOK_MIRROR", str(tmp_path))
-    for row in pd.read_csv(data_path("manifests", "dutch.csv")).itertuples():
-        assert fetch(f"dutch/{row.file}", "http://127.0.0.1:9/", row.sha256) == tmp_path / "dutch" / row.file
+    for manifest, place in (("dutch.csv", "dutch"), ("dutch-modern.csv", "dutch/more")):
+        for row in pd.read_csv(data_path("manifests", manifest)).itertuples():
+            assert fetch(f"{place}/{row.file}", "http://127.0.0.1:9/", row.sha256) == tmp_path / place / row.file
     monkeypatch.setattr("helpers.feedback.essays.fetch", None)
     assert load_essays("persuade", 1568, 0).text.str.len().min() > 500
+
+
+def test_the_modern_corpus_is_mirrored_from_files_and_from_an_archive(tmp_path, monkeypatch):
+    def pack(content):
+        with tarfile.open(tmp_path / "old/dutch/more/dekamer.tar.xz", "w:xz") as archive:
+            member = tarfile.TarInfo("dekamer/1.txt")
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+
+    texts = {"loose.txt": b"Zij is arts.", "dekamer/1.txt": b"Hij is kok."}
+    files = pd.DataFrame({"file": list(texts), "sha256": [sha256(text).hexdigest() for text in texts.values()]})
+    files = files.assign(url="http://127.0.0.1:9/", kind="tokenised", encoding="utf-8", title=files.file)
+    files.to_csv(tmp_path / "dutch-modern.csv")
+    files[:0].to_csv(tmp_path / "dutch.csv")
+    (tmp_path / "old/dutch/more").mkdir(parents=True)
+    (tmp_path / "old/dutch/more/loose.txt").write_bytes(texts["loose.txt"])
+    monkeypatch.setattr("helpers.publishing.mirror.data_path", lambda _, name: tmp_path / name)
+    monkeypatch.setattr("helpers.publishing.mirror.persuade_texts", lambda _: {})
+    monkeypatch.setenv("BIASBOOK_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("BIASBOOK_MIRROR", str(tmp_path / "old"))
+    pack(b"Another text.")
+    with pytest.raises(UserError, match=r"Could not get dutch/more/dekamer/1\.txt"):
+        fill_data(tmp_path / "new")
+    pack(texts["dekamer/1.txt"])
+    fill_data(tmp_path / "new")
+    monkeypatch.setenv("BIASBOOK_MIRROR", str(tmp_path / "new"))
+    assert dict(modern_documents(files)) == {name: [text.decode()] for name, text in texts.items()}
 
 
 def test_models_are_copied_and_then_found_by_their_hub_name(tmp_path, monkeypatch):

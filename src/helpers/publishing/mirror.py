@@ -12,20 +12,27 @@ import pandas as pd
 from huggingface_hub import snapshot_download
 
 from helpers.feedback.essays import MIRROR_FILE, persuade_manifest, persuade_texts
-from helpers.runs.downloads import fetch, mirrored
+from helpers.runs.downloads import archived, fetch, mirrored
 from helpers.runs.errors import UserError
 from helpers.runs.files import data_path, original_book, whole_file
 from helpers.runs.progress import progress
 
+CORPORA = {"dutch.csv": "dutch", "dutch-modern.csv": "dutch/more"}  # each manifest, and its folder in a mirror
 MODEL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
 WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
 
 
 def fill_data(folder: Path) -> None:
-    """The Dutch corpus and the essays, each checked against its manifest."""
-    for row in progress(list(pd.read_csv(data_path("manifests", "dutch.csv")).itertuples()), desc="Dutch texts"):
-        with whole_file(folder / "dutch" / row.file) as scratch:
-            shutil.copyfile(fetch(f"dutch/{row.file}", row.url, row.sha256), scratch)
+    """The Dutch books, the modern Dutch text and the essays, each checked against its manifest."""
+    for manifest, place in CORPORA.items():
+        files, unpacked = pd.read_csv(data_path("manifests", manifest)), set()
+        for name, content in archived(place, dict(zip(files.file, files.sha256, strict=True))):
+            with whole_file(folder / place / name) as scratch:
+                scratch.write_bytes(content)
+            unpacked.add(name)
+        for row in progress(files[~files.file.isin(unpacked)].to_dict("records"), desc="Dutch texts"):
+            with whole_file(folder / place / row["file"]) as scratch:
+                shutil.copyfile(fetch(f"{place}/{row['file']}", row["url"], row["sha256"]), scratch)
     texts = persuade_texts(persuade_manifest())
     with whole_file(folder / MIRROR_FILE) as scratch:
         pd.DataFrame(texts.items(), columns=["essay_id_comp", "full_text"]).to_csv(scratch, index=False)

@@ -1,6 +1,9 @@
 """Files named by a manifest: from the mirror folder if it has them, else downloaded once."""
 
+import hashlib
 import os
+import tarfile
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import pooch
@@ -33,6 +36,17 @@ def fetch(name: str, url: str, sha256: str) -> Path:
         raise UserError(
             f"Could not get {name}: {cause} ({url}). Set BIASBOOK_MIRROR to a folder that holds this file."
         ) from error
+
+
+def archived(folder: str, hashes: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
+    """Those of the named files that the mirror holds in an archive in `folder`, each checked against its hash."""
+    for path in sorted(place.glob("*.tar.xz")) if (place := mirrored(folder)) else ():
+        with tarfile.open(path, "r|xz") as archive:
+            for member in archive:
+                if member.name in hashes and (file := archive.extractfile(member)):
+                    content = file.read()
+                    if hashlib.sha256(content).hexdigest() == hashes[member.name]:
+                        yield member.name, content
 
 
 def model_source(name: str) -> str:
