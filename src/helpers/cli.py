@@ -42,7 +42,7 @@ def build(
     from helpers.publishing.build import build
 
     name = Path(preset).stem
-    print(build(run or Path("runs", name), name, values, chosen, site=site).resolve())
+    print(build(run or Path("runs", name), name, values, chosen, site=site, again=bool(only)).resolve())
 
 
 @app.command()

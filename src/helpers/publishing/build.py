@@ -1,69 +1,110 @@
-"""`biasbook build`: run the chapters in dependency order, the two parts side by side, then make the site."""
+"""`biasbook build`: run each chapter once those that it builds on are done, several at a time, then make the site."""
 
 import os
 import time
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from graphlib import TopologicalSorter
 from itertools import count
 from pathlib import Path
-from threading import Event
 from typing import Any
 
 from joblib import cpu_count
 
-from helpers.publishing.execute import OwnKernel, exclusive, executed, refuse_early, run_chapter
+from helpers.publishing.execute import exclusive, executed, refuse_early, reusable, run_chapter
+from helpers.publishing.kernels import ANALYSIS, CAN_FORK, MODELS, OwnKernel, Warm
 from helpers.publishing.site import compile_site
 from helpers.runs.chapters import CHAPTERS, ancestors, present, users_of
 from helpers.runs.errors import UserError, room_in
-from helpers.runs.folder import prepare, update_provenance, versions
+from helpers.runs.folder import Results, prepare, update_provenance, versions
 from helpers.runs.parameters import Parameters
 from helpers.runs.progress import IN_BUILD
 
-# Chapters in one lane run in turn, and the lanes of a stage run at once.
-STAGES = ((("part1",), ("part2",)), (("closing",), ("site",)))
+MOST_AT_ONCE = 4
 
 
-def build(folder: Path, preset: str, values: Mapping[str, Any], chosen: Sequence[str], *, site: bool) -> Path:
-    """Run the chosen chapters and whatever outdated ones they need. Returns the first page, or the folder."""
+def build(
+    folder: Path, preset: str, values: Mapping[str, Any], chosen: Sequence[str], *, site: bool, again: bool = True
+) -> Path:
+    """Run the chosen chapters and whatever outdated ones they need. Returns the first page, or the folder.
+
+    Without `again`, a chosen chapter is kept if running it would change nothing.
+    """
     for name in values.keys() - users_of().keys():
         if values[name] != Parameters.model_fields[name].default:
             raise UserError(f"No notebook in this copy of the book has {name}. Make a newer copy with `biasbook new`.")
     results = prepare(folder)
     with room_in(folder), exclusive(folder):
         update_provenance(folder, preset=preset, seed=values["seed"], parameters=values, set_in={}, versions=versions())
-        staleness, needed = results.staleness(values), ancestors(chosen)
-        names = [
-            name
-            for name, chapter in present().items()
-            if name in chosen
-            or (site and chapter.part == "site")
-            or (name in needed and not executed(results, name, staleness))
-        ]
-        refuse_early(names, values)
-        stages = [[[n for n in names if CHAPTERS[n].part in parts] for parts in stage] for stage in STAGES]
-        os.environ[IN_BUILD] = "1"
-        # Threads that wait for a busy core slow torch about tenfold, so the two parts split the cores.
-        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, cpu_count() // (2 if all(stages[0]) else 1))))
-        numbers, stop = count(1), Event()
-
-        def run_lane(lane: list[str]) -> None:
-            for name in lane:
-                if not stop.is_set():
-                    started = time.monotonic()
-                    run_chapter(name, folder, values)
-                    print(f"[{next(numbers):2}/{len(names)}] {name:14}{time.monotonic() - started:6.0f} s", flush=True)
-
-        print(f"Running {len(names)} chapters into {folder}", flush=True)
-        for lanes in stages:
-            with ThreadPoolExecutor() as pool:
-                try:
-                    for lane in as_completed([pool.submit(run_lane, lane) for lane in lanes]):
-                        lane.result()
-                except BaseException:
-                    stop.set()
-                    OwnKernel.kill_all()
-                    raise
+        asks = values["models"] != ["recorded"]  # then there may be failed calls to repeat, or a batch to fetch
+        forced = {name for name in chosen if again or (name == "generation" and asks)}
+        waits = _plan(results, values, chosen, forced, site=site)
+        refuse_early(waits, values)
+        print(f"Running {len(waits)} chapters into {folder}", flush=True)
+        _run(results, values, waits, forced, asks=asks)
         staleness = results.staleness(values)
         if notice := staleness.notice():
             print(notice, flush=True)
         return compile_site(results, staleness) if site else folder
+
+
+def _plan(
+    results: Results, values: Mapping[str, Any], chosen: Sequence[str], forced: set[str], *, site: bool
+) -> dict[str, set[str]]:
+    """The chapters that may have to run, each with those of them that it waits for."""
+    staleness, needed = results.staleness(values), ancestors(chosen)
+    wanted = {*chosen, *(name for name, chapter in present().items() if site and chapter.part == "site")}
+    earlier = {name: {*CHAPTERS[name].needs, *CHAPTERS[name].reads} for name in present() if name in {*wanted, *needed}}
+    waits: dict[str, set[str]] = {}
+    for name in filter(earlier.__contains__, TopologicalSorter(earlier).static_order()):
+        before = earlier[name] & waits.keys()
+        if before or name in forced or not (reusable if name in wanted else executed)(results, name, staleness):
+            waits[name] = before
+    return {name: waits[name] for name in CHAPTERS if name in waits}
+
+
+def _run(
+    results: Results, values: Mapping[str, Any], waits: dict[str, set[str]], forced: set[str], *, asks: bool
+) -> None:
+    # Threads that wait for a busy core slow torch about tenfold, so the chapters that run at once split the cores.
+    part1 = [name for name in waits if CHAPTERS[name].part == "part1"]
+    part2 = [name for name in waits if CHAPTERS[name].part == "part2"]
+    alone = not part2 if part1 else asks and "generation" in waits
+    os.environ[IN_BUILD] = "1"
+    given = os.environ.setdefault("OMP_NUM_THREADS", str(max(1, cpu_count() // (1 if alone else 2)))).split(",")[0]
+    threads = max(1, int(given)) if given.isdigit() else cpu_count()
+    at_once = min(MOST_AT_ONCE, max(cpu_count() // threads, 2 if part1 and part2 else 1))
+    numbers = count(1)
+
+    def run(name: str) -> None:
+        started, took = time.monotonic(), "  kept"  # if the chapters before it came out as they were
+        if name in forced or not reusable(results, name, results.staleness(values)):
+            run_chapter(name, results.folder, values, warm.get(name))
+            took = f"{time.monotonic() - started:6.0f} s"
+        print(f"[{next(numbers):2}/{len(waits)}] {name:14}{took}", flush=True)
+
+    with ThreadPoolExecutor(at_once) as pool, ExitStack() as stack:
+        warm: dict[str, Warm] = {}
+        for names, libraries in ((part1, ANALYSIS + MODELS), (waits.keys() - part1, ANALYSIS)):
+            if CAN_FORK and len(names) > 1:
+                stack.callback((server := Warm(libraries)).close)
+                warm |= dict.fromkeys(names, server)
+        stack.callback(OwnKernel.kill_all)
+        in_order(waits, lambda name: pool.submit(run, name), at_once)
+
+
+def in_order(waits: Mapping[str, set[str]], start: Callable[[str], Future[None]], at_once: int) -> None:
+    """Start each job when those that it waits for are done, and first the one with the longest chain behind it."""
+
+    def chain(name: str) -> int:
+        return 1 + max((chain(later) for later in waits if name in waits[later]), default=0)
+
+    left, done, running = sorted(waits, key=chain, reverse=True), set[str](), dict[Future[None], str]()
+    while left or running:
+        for name in [name for name in left if waits[name] <= done][: at_once - len(running)]:
+            left.remove(name)
+            running[start(name)] = name
+        for job in wait(running, return_when=FIRST_COMPLETED).done:
+            job.result()
+            done.add(running.pop(job))

@@ -1,44 +1,29 @@
 """Run one chapter's notebook under papermill."""
 
 import logging
+import os
 import shutil
 import sys
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar
-from weakref import WeakSet
+from typing import Any
 
 import nbformat
 import papermill
 from filelock import FileLock, Timeout
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 from papermill.execute import ERROR_MARKER_TAG
 
+from helpers.publishing.kernels import OwnKernel, Warm
+from helpers.runs import fingerprints
 from helpers.runs.chapters import CHAPTERS
 from helpers.runs.errors import ChapterError, UserError, room_in
-from helpers.runs.files import whole_file
-from helpers.runs.folder import Results
+from helpers.runs.files import digest, file_hash, whole_file
+from helpers.runs.folder import Results, versions
 from helpers.runs.staleness import Staleness
-
-
-class OwnKernel(AsyncKernelManager):
-    """Starts `sys.executable`, whatever kernels are registered and whatever is on the PATH."""
-
-    started: ClassVar["WeakSet[Any]"] = WeakSet()
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-        self.started.add(self)
-
-    @classmethod
-    def kill_all(cls) -> None:
-        for manager in list(cls.started):
-            if process := getattr(manager.provisioner, "process", None):
-                process.kill()
 
 
 @contextmanager
@@ -64,14 +49,14 @@ def refuse_early(chapters: Collection[str], values: Mapping[str, Any]) -> None:
         check(values["encoders"])
 
 
-def run_chapter(name: str, folder: Path, values: Mapping[str, Any]) -> None:
+def run_chapter(name: str, folder: Path, values: Mapping[str, Any], warm: Warm | None = None) -> None:
     """Execute a chapter into `folder`. A failed notebook is kept beside the last good one."""
     results, failed = Results(folder), executed_path(folder, f"{name}.failed")
-    before = results.record(name).get("finished")
+    before, source = results.record(name).get("finished"), _source(name)
     with room_in(folder):
-        notebook, error = _execute(name, folder, values)
+        notebook, error = _execute(name, folder, values, warm)
         finished = results.record(name).get("finished")
-        notebook.metadata["biasbook"] = {"finished": finished}
+        notebook.metadata["biasbook"] = {"finished": finished, "source": "" if error else source}
         cell = error and f"cell {error.exec_count} ({error.source.splitlines()[0][:70]})"
         if error and finished == before:
             shutil.rmtree(folder / f"{name}.partial", ignore_errors=True)
@@ -89,7 +74,7 @@ def run_chapter(name: str, folder: Path, values: Mapping[str, Any]) -> None:
         _write(notebook, executed_path(folder, name))
 
 
-def _execute(name: str, folder: Path, values: Mapping[str, Any]) -> tuple[Any, Any]:
+def _execute(name: str, folder: Path, values: Mapping[str, Any], warm: Warm | None) -> tuple[Any, Any]:
     """The executed notebook, and the error that stopped it, if any."""
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     chapter, error = CHAPTERS[name], None
@@ -104,12 +89,12 @@ def _execute(name: str, folder: Path, values: Mapping[str, Any]) -> tuple[Any, A
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 start_timeout=300,
-                kernel_manager_class=OwnKernel,
+                kernel_manager_class=OwnKernel.forked_from(warm),
                 extra_arguments=["--IPKernelApp.capture_fd_output=False", "--log-level=CRITICAL"],
             )
         except papermill.PapermillExecutionError as stopped:
             error = stopped
-        except DeadKernelError:
+        except (DeadKernelError, BrokenPipeError):
             raise ChapterError(
                 f"The kernel of chapter {name} died, perhaps for lack of memory. Finished work is kept."
             ) from None
@@ -126,7 +111,23 @@ def executed(results: Results, name: str, staleness: Staleness) -> Any:
     path = executed_path(results.folder, name)
     if not path.is_file() or staleness.reason(name):
         return None
-    notebook = nbformat.read(path, as_version=4)
+    notebook = nbformat.reader.reads(path.read_text("utf-8"))  # our own, so it needs no validation
     return (
         notebook if notebook.metadata.get("biasbook", {}).get("finished") == results.record(name)["finished"] else None
     )
+
+
+def reusable(results: Results, name: str, staleness: Staleness) -> bool:
+    """Whether running a chapter again would give the same page, as well as the same tables."""
+    notebook = executed(results, name, staleness)
+    return bool(notebook) and notebook.metadata["biasbook"].get("source") == _source(name)
+
+
+def _source(name: str) -> str:
+    """What a page rests on beyond its tables: its prose and exercises, and whatever those may use."""
+    return digest(file_hash(CHAPTERS[name].notebook), _installed(), os.environ.get("BIASBOOK_MIRROR", ""))
+
+
+@cache
+def _installed() -> str:
+    return digest(fingerprints.of_package(), versions())

@@ -10,15 +10,9 @@ from helpers.runs.errors import unknown
 from helpers.runs.files import PACKAGE, book_root
 from helpers.runs.folder import Results, Run, prepare, update_provenance
 from helpers.runs.parameters import as_text, check
-from helpers.runs.progress import IN_BUILD
+from helpers.runs.progress import IN_BUILD, QUIET_LIBRARIES
 
 PAPERMILL = "# Parameters\n"  # starts the cell that papermill adds, which takes any name without complaint
-QUIET_LIBRARIES = {
-    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
-    "HF_HUB_VERBOSITY": "error",
-    "TRANSFORMERS_VERBOSITY": "error",
-    "TOKENIZERS_PARALLELISM": "false",
-}
 
 
 def start_chapter(name: str, namespace: dict[str, Any]) -> Run:

@@ -38,6 +38,12 @@ def of_code(name: str) -> str:
     return digest(CHAPTERS[name].code()) if name in CHAPTERS else content_hash(PACKAGE / name)
 
 
+def of_package() -> str:
+    """Every file of the package, but for the copy of the book in a wheel."""
+    names = sorted(path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.*") if path.is_file())
+    return digest([of_code(name.as_posix()) for name in names if not {"_book", "__pycache__"} & set(name.parts)])
+
+
 def of_code_loaded() -> dict[str, str]:
     """Our imported modules and our page templates, as first seen: a kernel does not follow later edits."""
     files = (getattr(module, "__file__", None) for name, module in list(sys.modules.items()) if name[:8] == "helpers.")

@@ -8,6 +8,12 @@ from typing import Any
 from tqdm import tqdm
 
 IN_BUILD = "BIASBOOK_IN_BUILD"
+QUIET_LIBRARIES = {
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "HF_HUB_VERBOSITY": "error",
+    "TRANSFORMERS_VERBOSITY": "error",
+    "TOKENIZERS_PARALLELISM": "false",
+}
 
 
 def progress(iterable: Iterable[Any] | None = None, **options: Any) -> Any:

@@ -1,0 +1,41 @@
+"""A process that imports the named libraries once, and then forks a kernel for each line that it reads.
+
+A line is the kernel's arguments as JSON, and is answered with its process id on the descriptor that is the first
+argument. None of the book's own code is imported, so a chapter's record lists only what the chapter used.
+"""
+
+import gc
+import json
+import os
+import signal
+import sys
+from contextlib import suppress
+from importlib import import_module
+
+
+def serve(answers: int, libraries: list[str]) -> list[str]:
+    """Returns in each fork, with its arguments. The server itself exits at the end of its input."""
+    gc.disable()
+    for name in ("ipykernel.kernelapp", *libraries):
+        with suppress(Exception):  # the chapter that needs it will say what is wrong
+            import_module(name)
+    gc.freeze()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # leaves no zombies
+    server = os.getpid()
+    for line in sys.stdin:
+        if not os.fork():
+            os.setsid()
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+            os.write(answers, b"%d\n" % os.getpid())
+            os.close(answers)
+            return [*json.loads(line), f"--IPKernelApp.parent_handle={server}"]
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    sys.argv[1:] = serve(int(sys.argv[1]), sys.argv[2:])
+    gc.set_threshold(50_000)
+    gc.enable()
+    import_module("numpy.random").seed()  # or every fork would draw the same numbers
+    import_module("ipykernel.kernelapp").launch_new_instance()
