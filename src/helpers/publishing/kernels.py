@@ -33,6 +33,7 @@ class Warm:
     def __init__(self, libraries: Iterable[str]) -> None:
         read, write = os.pipe()
         environment = {"MPLBACKEND": "module://matplotlib_inline.backend_inline", **QUIET_LIBRARIES, **os.environ}
+        environment["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"  # else a library that asks for a GPU bars it to the forks
         self._server = subprocess.Popen(
             [sys.executable, "-P", Path(__file__).with_name("warm.py"), str(write), *libraries],
             stdin=subprocess.PIPE,

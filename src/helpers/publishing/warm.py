@@ -13,6 +13,13 @@ from contextlib import suppress
 from importlib import import_module
 
 
+def _reap(*_: object) -> None:
+    """Leaves no zombies, and counts the kernels' CPU time toward the build's."""
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+
+
 def serve(answers: int, libraries: list[str]) -> list[str]:
     """Returns in each fork, with its arguments. The server itself exits at the end of its input."""
     gc.disable()
@@ -20,7 +27,7 @@ def serve(answers: int, libraries: list[str]) -> list[str]:
         with suppress(Exception):  # the chapter that needs it will say what is wrong
             import_module(name)
     gc.freeze()
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # leaves no zombies
+    signal.signal(signal.SIGCHLD, _reap)
     server = os.getpid()
     for line in sys.stdin:
         if not os.fork():
