@@ -1,5 +1,6 @@
 import json
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import nbformat
@@ -116,6 +117,17 @@ def test_an_edit_to_an_imported_module_counts(tmp_path, monkeypatch):
     assert not reason("corpus")
     (tmp_path / "package/runs/files.py").write_bytes(b"")
     assert reason("corpus") == "its code has changed"
+
+
+def test_an_edit_to_an_explorers_script_counts(tmp_path, monkeypatch):
+    import_module("helpers.publishing.explorers")
+    finish("explorers")
+    shutil.copytree(files.PACKAGE, tmp_path / "package", ignore=shutil.ignore_patterns("__pycache__", "_book"))
+    monkeypatch.setattr(fingerprints, "PACKAGE", tmp_path / "package")
+    assert not reason("explorers")
+    (tmp_path / "package/publishing/assets").mkdir(exist_ok=True)
+    (tmp_path / "package/publishing/assets/explorer.js").write_bytes(b"")
+    assert reason("explorers") == "its code has changed"
 
 
 def test_a_copy_without_a_newer_chapter_skips_it():

@@ -13,6 +13,7 @@ from helpers.runs.chapters import CHAPTERS
 from helpers.runs.downloads import model_source
 from helpers.runs.files import DATA_USED, PACKAGE, content_hash, data_path, digest
 
+ASSETS = {"publishing/explorers.py": "publishing/assets"}  # a module, and a folder of scripts that it puts on a page
 _LOADED: dict[str, str] = {}
 
 
@@ -34,7 +35,7 @@ def of_data_used() -> dict[str, str]:
 
 
 def of_code(name: str) -> str:
-    """A file of the package, or a chapter's code cells."""
+    """A file or folder of the package, or a chapter's code cells."""
     return digest(CHAPTERS[name].code()) if name in CHAPTERS else content_hash(PACKAGE / name)
 
 
@@ -45,10 +46,11 @@ def of_package() -> str:
 
 
 def of_code_loaded() -> dict[str, str]:
-    """Our imported modules and our page templates, as first seen: a kernel does not follow later edits."""
+    """Our imported modules, their assets and our page templates, as first seen: a kernel ignores later edits."""
     files = (getattr(module, "__file__", None) for name, module in list(sys.modules.items()) if name[:8] == "helpers.")
     modules = {path for file in files if file and PACKAGE in (path := Path(file).resolve()).parents}
     templates = set(PACKAGE.glob("[!_]*/**/*.jinja"))
-    for name in {path.relative_to(PACKAGE).as_posix() for path in modules | templates} - _LOADED.keys():
+    names = {path.relative_to(PACKAGE).as_posix() for path in modules | templates}
+    for name in (names | {ASSETS[name] for name in names & ASSETS.keys()}) - _LOADED.keys():
         _LOADED[name] = of_code(name)
     return dict(sorted(_LOADED.items()))
