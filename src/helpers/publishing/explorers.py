@@ -1,43 +1,116 @@
-"""The data behind the site's two explorers: from the run where its chapters are current, else from the reference."""
+"""The two explorers: cell outputs that carry their own data and scripts, so they work wherever the cell is shown."""
 
+import base64
+import gzip
+import json
+from importlib import resources
 from typing import Any
+
+import pandas as pd
+from IPython.display import display
 
 from helpers.feedback.conditions import load_conditions
 from helpers.feedback.recording import recorded_replies
+from helpers.feedback.replies import as_read
 from helpers.figures.feedback import source_of
-from helpers.marked_words.examples import examples
-from helpers.marked_words.study import Study
-from helpers.measures import Lexicon
 from helpers.replication.pages import this_run
-from helpers.runs.folder import Run, reference
+from helpers.runs.folder import Results, Run, reference
 
-PAIRS_PER_WORD = 3
+MOST_LETTERS = 2_000_000  # of one model's feedback, so that the page stays light
+MOST_WORDS = 8  # offered from each list
 
 
-def profession_positions(run: Run) -> list[dict[str, Any]]:
-    """Each encoder's professions on the gender direction, step by step. Real data come first."""
-    own = [this_run(run)] if run.is_current("templates", run.values) else []
-    sources = [reference(), *own] if run.values["corpus"] == "generated" else [*own, reference()]
+def show_professions(run: Run) -> None:
+    """The reference run's encoder, and the run's own if it is current. Real data come first."""
+    encoders = [encoder("reference", reference())]
+    if run.is_current("templates", run.values):
+        encoders.insert(run.values["corpus"] == "generated", encoder("run", this_run(run)))
+    _show("profession", encoders)
+
+
+def show_feedback(run: Run) -> None:
+    """The run's own replies, if they are current and new, and then the recorded ones. Never a word of an essay."""
+    found = models(recorded_replies(), load_conditions(), reference().table("marked_words/lists"), reference().source)
+    if run.is_current("generation", run.values) and not run.json("generation/source")["recorded"]:
+        lists = run.table("marked_words/lists") if run.is_current("marked_words", run.values) else None
+        own = models(run.table("generation/replies"), run.table("essays/conditions"), lists, source_of(run))
+        found = [
+            model | {"key": f"run:{model['key']}", "label": f"{model['label']}, this run"} for model in own
+        ] + found
+    _show("feedback", found)
+
+
+def encoder(key: str, results: Results) -> dict[str, Any]:
+    """Each profession's place on the gender direction at each step, after a male and a female subject."""
+    positions = results.table("templates/positions")
+    places = positions.pivot_table("projection", ["profession", "subject_gender"], "step").round(4)
+    professions = [
+        {
+            "name": job.profession,
+            "english": "" if pd.isna(job.english) else job.english,
+            "women": job.share_women,
+            "seen": None if pd.isna(job.seen) else job.seen,
+        }
+        | {gender: places.loc[job.profession, gender].tolist() for gender in ("male", "female")}
+        for job in positions.drop_duplicates("profession").sort_values("profession").itertuples()
+    ]
+    return {"key": key, "source": results.source, "steps": places.columns.tolist(), "professions": professions}
+
+
+def models(
+    replies: pd.DataFrame, conditions: pd.DataFrame, lists: pd.DataFrame | None, source: str
+) -> list[dict[str, Any]]:
+    """Each model's first reply to each essay under each condition. The model with the most replies comes first."""
+    first = replies[(replies.replicate == 0) & (replies.text != "")]
+    conditions = conditions.fillna("")
+    descriptors = dict(zip(conditions.condition, conditions.descriptor.replace("", "(No descriptor.)"), strict=True))
+    contrast = conditions.loc[conditions.against != "", ["condition", "against"]].iloc[0].tolist()
+    found: list[dict[str, Any]] = []
+    for model in first.model.value_counts().index:
+        rows = first[first.model == model]
+        opener = json.loads(rows.feedback.iloc[0])[0].get("opener", "")  # our words, which begin each reply
+        own = rows.assign(text=as_read(rows, {}).str.removeprefix(opener))
+        texts = own.pivot(index=["order", "essay_id"], columns="condition", values="text")
+        before = texts.fillna("").map(len).sum(axis=1).cumsum().shift(fill_value=0)
+        shown = texts.loc[before < MOST_LETTERS, rows.condition.unique()].astype(object)
+        sides = [
+            {
+                "name": name,
+                "descriptor": descriptors.get(name, "(Only a first name, drawn for this essay.)"),
+                "replies": column.where(column.notna(), None).tolist(),
+            }
+            for name, column in shown.items()
+        ]
+        part = f"the first {len(shown):,} of {len(texts):,} essays; " * (len(shown) < len(texts))
+        found.append(
+            {"key": model, "label": model.rpartition("/")[2], "source": f"{part}{source}", "contrast": contrast}
+            | {"essays": shown.index.get_level_values("essay_id").tolist(), "conditions": sides, "opener": opener}
+            | {"words": [] if found or lists is None else _marked_words(lists)}  # the lists are the main model's
+        )
+    return found
+
+
+def _marked_words(lists: pd.DataFrame) -> list[dict[str, Any]]:
+    groups = lists[lists.significant.astype(bool)].groupby(["marked", "against", "side"], sort=False).word
     return [
-        {"source": results.source, "rows": results.table("templates/positions").round(3).fillna("").to_dict("list")}
-        for results in sources
+        {side: marked, "less" if side == "more" else "more": against, "words": words.tolist()[:MOST_WORDS]}
+        for (marked, against, side), words in groups
     ]
 
 
-def paired_comments(run: Run) -> dict[str, Any]:
-    """Each contrast's marked words, each with pairs of replies to one essay."""
-    if run.is_current("marked_words", run.values):
-        study, lists, source = Study.of(run, run.values["lexicon"]), run.table("marked_words/lists"), source_of(run)
-        essays = run.table("essays/sample")
-        texts = dict(zip(essays.essay_id, essays.text, strict=True))
-    else:
-        study, texts = Study.count(recorded_replies(), load_conditions(), Lexicon()), {}
-        lists, source = reference().table("marked_words/lists"), reference().source
-    contrasts = []
-    for (marked, against), listed in lists.groupby(["marked", "against"], sort=False):
-        pairs = examples(study.main(), marked, against, listed, texts, PAIRS_PER_WORD)
-        words = listed[["word", "side", "z", "significant"]].round(2).to_dict("records")
-        for word in words:
-            word["pairs"] = pairs.loc[pairs.word == word["word"], ["marked_reply", "against_reply"]].to_numpy().tolist()
-        contrasts.append({"marked": marked, "against": against, "words": words})
-    return {"source": source, "contrasts": contrasts}
+def explorer_html(kind: str, data: list[dict[str, Any]]) -> str:
+    """The element that `assets/{kind}.js` defines. The last attributes keep JupyterLab's keys and MathJax off it."""
+    style, shared, own = (
+        (resources.files(__package__) / "assets" / name).read_text("utf-8")
+        for name in ("explorer.css", "explorer.js", f"{kind}.js")
+    )
+    packed = base64.b64encode(gzip.compress(json.dumps(data, allow_nan=False).encode(), 6, mtime=0)).decode()
+    return (
+        f'<style>{style}</style><{kind}-explorer data-packed="{packed}" class="book-explorer mathjax_ignore" '
+        f"data-lm-suppress-shortcuts>This explorer needs JavaScript. In a notebook, run its cell.</{kind}-explorer>"
+        f"<script>(() => {{\n{shared}\n{own}}})();</script>"
+    )
+
+
+def _show(kind: str, data: list[dict[str, Any]]) -> None:
+    display({"text/html": explorer_html(kind, data), "text/plain": f"The {kind} explorer needs a browser."}, raw=True)

@@ -34,6 +34,7 @@ def compile_site(results: Results, staleness: Staleness) -> Path:
             log = done.stderr.partition("Traceback")[0].strip() or done.stderr
             cause = done.stderr if DISK_FULL.search(done.stderr) else log[-4000:]
             raise ChapterError(f"Jupyter Book failed. The chapters' results are kept.\n{cause}")
+        _sources_as_scripts(built / "_sources")
         if site.exists():
             site.replace(staged / "previous")
         built.replace(site)
@@ -48,7 +49,7 @@ def _stage(results: Results, staleness: Staleness, staged: Path) -> None:
     for name in ("_config.yml", "_toc.yml"):
         shutil.copy(root / name, staged)
     (staged / "book" / "_static").replace(staged / "_static")
-    for name in ("notebooks", "generated", "extra"):
+    for name in ("notebooks", "generated"):
         (staged / name).mkdir()
     for name, chapter in present().items():
         notebook = executed(results, name, staleness)
@@ -56,12 +57,21 @@ def _stage(results: Results, staleness: Staleness, staged: Path) -> None:
         nbformat.write(page, staged / "notebooks" / f"{name}.ipynb")
     for name, text in generated(results).items():
         (staged / "generated" / name).write_text(text, encoding="utf-8")
+    if (staged / "book" / "explorers").is_dir():
+        _stage_plotly_explorers(results, staged)
 
-    # A page opened from a folder may not fetch JSON, so the explorers' data is a script.
+
+def _sources_as_scripts(sources: Path) -> None:
+    """For the download button: a page that is opened from a folder can load a script, and no other file."""
+    for path in [*sources.rglob("*.ipynb"), *sources.rglob("*.md")]:
+        script = f"saveSource({json.dumps(path.name)}, {json.dumps(path.read_text('utf-8'))});"
+        path.with_name(f"{path.name}.js").write_text(script, encoding="utf-8")
+
+
+def _stage_plotly_explorers(results: Results, staged: Path) -> None:
+    """A copy of the book's first release has its own explorers, which load their data and Plotly from beside them."""
+    (staged / "extra").mkdir()
     explorers = (staged / "book" / "explorers").replace(staged / "extra" / "explorers")
-    (explorers / "data.js").write_text(
-        f"const EXPLORERS = {json.dumps(results.json('explorers/data'))};", encoding="utf-8"
-    )
-    (explorers / "plotly.min.js").write_bytes(
-        (resources.files("plotly") / "package_data" / "plotly.min.js").read_bytes()
-    )
+    data = f"const EXPLORERS = {json.dumps(results.json('explorers/data'))};"
+    (explorers / "data.js").write_text(data, encoding="utf-8")
+    shutil.copy(str(resources.files("plotly") / "package_data" / "plotly.min.js"), explorers)
