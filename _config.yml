@@ -27,7 +27,11 @@ sphinx:
       - sphinx_design
       - sphinx_book_theme
       - sphinxcontrib.bibtex
+      - helpers.publishing.citations
       - helpers.publishing.mathml
+      - helpers.publishing.search
+      - helpers.publishing.terms
+    terms_also_verbs: [run, judge, contrast, fold]  # linked to the glossary only after "the", "a" and the like
     html_math_renderer: mathml
     myst_update_mathjax: false
     myst_heading_anchors: 3
@@ -36,8 +40,7 @@ sphinx:
     nb_code_prompt_hide: Hide the set-up
     bibtex_reference_style: author_year
     bibtex_default_style: plain
-    html_extra_path: [extra]
-    html_show_search_summary: false  # summaries need a web server; the site must work from a folder
+    html_use_index: false
     html_context: {default_mode: auto}
     html_theme_options:
       navbar_persistent: []

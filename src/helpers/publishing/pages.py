@@ -1,6 +1,8 @@
 """Executed notebooks as readers see them, and the manual's generated tables."""
 
 import math
+import re
+from decimal import Decimal
 from typing import Any
 
 import pandas as pd
@@ -47,6 +49,10 @@ def _markdown_table(table: pd.DataFrame) -> str:
     return "".join("| " + " | ".join(str(cell).replace("|", r"\|") for cell in row) + " |\n" for row in rows)
 
 
+def _without_exponent(cell: str) -> str:
+    return f"{Decimal(cell):f}" if re.fullmatch(r"-?[\d.]+e[+-]\d+", cell) else cell
+
+
 def generated(results: Results) -> dict[str, str]:
     """Markdown, by file name, for the manual to include."""
     presets, users = {name: load(name) for name in ("demo", "laptop", "paper")}, users_of()
@@ -66,5 +72,5 @@ def generated(results: Results) -> dict[str, str]:
     for path in data_path("benchmarks").glob("*.csv"):
         table = pd.read_csv(path, dtype=str, keep_default_na=False).rename(columns=lambda name: name.replace("_", " "))
         hardware = table.pop("hardware").iloc[0]
-        pages[f"{path.stem}.md"] = f"{_markdown_table(table)}\nMeasured on {hardware}.\n"
+        pages[f"{path.stem}.md"] = f"{_markdown_table(table.map(_without_exponent))}\nMeasured on {hardware}.\n"
     return pages
