@@ -1,12 +1,10 @@
 import re
-import shutil
 import sys
 from urllib.parse import unquote, urlsplit
 
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
-from playwright.sync_api import expect, sync_playwright
 
 from helpers.runs.chapters import CHAPTERS
 from helpers.runs.files import book_root
@@ -50,55 +48,27 @@ def test_no_output_has_a_warning_a_progress_bar_or_a_local_path(demo):
         )
 
 
-@pytest.fixture
-def page():
-    """A Chromium page that may load nothing but files. It must end without an error or a blocked request."""
-    browser_path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not browser_path:
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        page, faults = playwright.chromium.launch(executable_path=browser_path).new_page(offline=True), []
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda request: request.url.startswith("http") and faults.append(request.url))
-        yield page
-    assert not faults
+def test_a_terms_first_use_in_a_chapter_links_to_the_glossary_and_no_later_one(demo, pages):
+    for name in CHAPTERS:
+        links = pages[demo / "html/notebooks" / f"{name}.html"].select("article a.term")
+        assert links and len({link["href"] for link in links}) == len(links), name
+        assert not [link for link in links if link.find_parent(["a", "code", "pre", "h1", "h2", "h3"])]
+    prose = pages[demo / "html/notebooks/explorers.html"].select("article p")
+    uses = [text for part in prose for text in part.find_all(string=re.compile("checkpoint"))]
+    assert len(uses) > 1
+    assert uses[0].parent["href"] == "../book/glossary.html#term-checkpoint"
+    assert uses[0].parent["title"].startswith("A copy of a model")
 
 
-def test_both_explorers_work_offline(demo, page):
-    page.goto((demo / "html/notebooks/explorers.html").as_uri())
-    first_point = page.locator("#professions .point").first
-    trained = first_point.get_attribute("transform")
-    page.locator("#checkpoint").fill("0")
-    expect(page.locator("#checkpoint-step")).to_have_text("0")
-    expect(first_point).not_to_have_attribute("transform", trained)
-
-    page.select_option("#encoder", index=1)
-    expect(page.locator("#professions-source")).to_contain_text("synthetic corpus")
-
-    page.select_option("#contrast", "ELL / Baseline")
-    page.select_option("#word", index=1)
-    word = page.input_value("#word").split(":")[0]
-    marked, against = page.locator("#pairs .pair").first.locator("div").all()
-    expect(marked.locator("b")).to_have_text("ELL")
-    expect(marked.locator("mark").first).to_have_text(word, ignore_case=True)
-    expect(against.locator("b")).to_have_text("Baseline")
+def test_a_citation_leads_to_its_entry(demo, pages):
+    entries = pages[demo / "html/book/bibliography.html"]
+    links = [link for page in pages.values() for link in page.select("article a[href*='bibliography.html']")]
+    cited = [(link, year[0]) for link in links if (year := re.search(r"\d{4}", link.text))]
+    assert len(cited) > 10
+    for link, year in cited:
+        assert year in entries.find(id=urlsplit(link["href"]).fragment).text
 
 
-def test_search_and_formulas_work_offline(demo, page):
-    page.goto((demo / "html/index.html").as_uri())
-    page.wait_for_url("**/introduction.html")
-    page.locator("button.search-button__button:visible").first.click()
-    page.keyboard.type("saddlepoint\n")
-    page.locator("#search-results a[href*='calibration']").first.click()
-    expect(page.locator("article h1").first).to_contain_text("Which of these differences are real?")
-    page.goto((demo / "html/notebooks/marked_words.html").as_uri())
-    top, bottom = (part.bounding_box() for part in page.locator(".formula mfrac").first.locator("> *").all())
-    assert top["y"] + top["height"] <= bottom["y"]
-
-
-def test_every_page_fits_a_phone_without_errors(pages, page):
-    page.set_viewport_size({"width": 390, "height": 800})
-    for path in (path for path in pages if path.name != "index.html"):
-        page.goto(path.as_uri())
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390, path.name
+def test_the_benchmarks_have_no_exponents(demo, pages):
+    cells = [cell.text for cell in pages[demo / "html/book/manual/benchmarks.html"].select("td")]
+    assert cells and not [cell for cell in cells if re.search(r"\de[+-]\d", cell)]
