@@ -7,7 +7,7 @@ addEventListener("DOMContentLoaded", () => {
       target.tabIndex = hint.hidden ? -1 : 0;
     }
   });
-  for (const box of document.querySelectorAll(".scrolls, .formula, .pst-scrollable-table-container, .highlight-text pre")) {
+  for (const box of document.querySelectorAll(".scrolls, div:has(> table.dataframe), .formula, .pst-scrollable-table-container, .highlight-text pre")) {
     box.before(Object.assign(document.createElement("div"), { className: "scroll-hint", textContent: "Scroll sideways for more →", hidden: true }));
     watcher.observe(box);
   }

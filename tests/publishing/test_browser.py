@@ -35,7 +35,7 @@ def browser():
     if not path:
         pytest.skip("needs Chromium on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
 @contextmanager
@@ -254,12 +254,14 @@ MEASURE = """async () => {
 
 
 def test_every_page_is_legible_on_a_dark_phone(demo, phone):
-    sizes = []
+    sizes, faults = [], {}
     for path in sorted(demo.glob("html/*book*/**/*.html")):
         phone.goto(path.as_uri())
         found = phone.evaluate(MEASURE)
-        assert found["width"] <= 390 and not found["cut"] and set(found["filters"]) <= {"none"}, path.name
+        if found["width"] > 390 or found["cut"] or set(found["filters"]) - {"none"}:
+            faults[path.name] = found
         sizes += found["type"]
+    assert not faults
     assert len(sizes) > 20 and min(sizes) >= 11
 
 
@@ -289,7 +291,7 @@ def lab(browser, tmp_path):
             read = retry(stop=stop_after_delay(SLOW / 1000), wait=wait_fixed(0.2))(json_in)
             about = read(tmp_path / "RUNTIME" / f"jpserver-{server.pid}.json")
             with opened(browser, about["url"], strict=False, viewport={"width": 1280, "height": 3000}) as page:
-                page.set_default_timeout(SLOW)
+                page.set_default_timeout(SLOW / 3)
                 page.request.get(f"lab?token={about['token']}")
                 yield page
         finally:
@@ -304,7 +306,7 @@ def run_all(page, chapter):
     page.goto(f"lab/tree/notebooks/{chapter}.ipynb?reset")
     expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]:visible")).to_be_visible(timeout=SLOW)
     page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
 
 
 def test_the_workshops_first_link_and_a_widget_work_in_jupyterlab(lab):
