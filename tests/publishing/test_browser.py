@@ -109,7 +109,7 @@ STEPS = sorted(reference().table("templates/positions").step.unique())
 def test_a_profession_is_found_and_followed_by_keyboard_on_fixed_axes(page):
     page.goto("notebooks/explorers.html")
     explorer = page.locator("profession-explorer")
-    explorer.get_by_label("Search professions").fill("PLUMB")
+    explorer.get_by_label("Search professions").press_sequentially("PLUMB")
     axes = explorer.locator(".y-tick").all_text_contents(), explorer.locator(".grid").first.get_attribute("y1")
     page.keyboard.press("Enter")
     expect(explorer.locator(".reading")).to_contain_text(
@@ -157,7 +157,7 @@ def test_two_replies_to_one_essay_and_back_agrees_with_the_menus(page):
         page.go_back()
         shows(*wanted)
 
-    explorer.get_by_label("Find a word").fill("Grammar")
+    explorer.get_by_label("Find a word").press_sequentially("Grammar")
     page.keyboard.press("Enter")
     counts = texts[["ELL", "Baseline"]].apply(lambda side: side.str.contains(r"(?i)\bgrammar\b(?!['’]\w)").sum())
     expect(explorer.locator(".reading")).to_contain_text(

@@ -42,7 +42,7 @@ function onNearest(chart, points, act) {
 class ProfessionExplorer extends Explorer {
   build() {
     this.search = html("input", { type: "search", autocomplete: "off", oninput: () => this.suggest() });
-    this.search.onkeydown = ({ key }) => key === "Enter" && this.matches.querySelector("button")?.click();
+    this.search.addEventListener("keydown", ({ key }) => key === "Enter" && this.matches.querySelector("button")?.click());
     this.matches = html("div", { class: "choices", role: "group", "aria-label": "Matching professions" });
     const step = () => ({ step: this.encoder.steps[this.slider.value] });
     this.slider = html("input", { type: "range", min: 0, autocomplete: "off" });
