@@ -23,7 +23,8 @@ def _reap(*_: object) -> None:
 def serve(answers: int, libraries: list[str]) -> list[str]:
     """Returns in each fork, with its arguments. The server itself exits at the end of its input."""
     gc.disable()
-    for name in ("ipykernel.kernelapp", *libraries):
+    sys.modules["debugpy"] = None  # type: ignore[assignment]  # slow to load, and nobody debugs a build's kernel
+    for name in ("ipykernel.kernelapp", "ipykernel.debugger", *libraries):
         with suppress(Exception):  # the chapter that needs it will say what is wrong
             import_module(name)
     gc.freeze()
