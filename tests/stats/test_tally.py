@@ -3,7 +3,7 @@ import pytest
 
 from helpers.figures import claims as figures
 from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD, judge
-from helpers.stats.tally import IN_PART, MIXED, detectable, overall
+from helpers.stats.tally import IN_PART, MIXED, OPPOSITE_IN_PART, detectable, overall
 
 
 @pytest.mark.parametrize(
@@ -12,7 +12,8 @@ from helpers.stats.tally import IN_PART, MIXED, detectable, overall
         ([SEEN, SEEN], SEEN),
         ([SEEN, UNTOLD], IN_PART),
         ([SEEN, UNTOLD, OPPOSITE], MIXED),
-        ([UNTOLD, OPPOSITE], OPPOSITE),
+        ([UNTOLD, OPPOSITE], OPPOSITE_IN_PART),
+        ([OPPOSITE, OPPOSITE], OPPOSITE),
         ([UNTOLD], UNTOLD),
     ],
 )

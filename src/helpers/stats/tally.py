@@ -5,15 +5,17 @@ from scipy.special import ndtri
 
 from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD
 
-IN_PART, MIXED = "seen in part", "mixed"
+IN_PART, OPPOSITE_IN_PART, MIXED = "seen in part", "opposite in part", "mixed"
 
 
 def overall(verdicts: pd.Series) -> str:
-    """A claim is seen only if all its rows say so."""
+    """A claim is seen, or opposite, only if all its rows say so."""
     found = set(verdicts)
     if SEEN in found:
         return MIXED if OPPOSITE in found else IN_PART if UNTOLD in found else SEEN
-    return OPPOSITE if OPPOSITE in found else UNTOLD
+    if OPPOSITE in found:
+        return OPPOSITE_IN_PART if UNTOLD in found else OPPOSITE
+    return UNTOLD
 
 
 def detectable(low: pd.Series, high: pd.Series) -> pd.Series:
