@@ -31,7 +31,7 @@ from helpers.runs.parameters.part1 import Recipe
 PRESET = yaml.safe_load(data_path("presets", "laptop.yml").read_bytes())
 LAPTOP = Recipe(**{field.name: PRESET[field.name] for field in fields(Recipe) if field.name in PRESET})
 OURS = replace(LAPTOP, train_batch=32)  # A short race needs more steps than the preset's batch would give.
-STOCK = replace(OURS, architecture="bert", optimizer="adamw", mask_rate=0.15)
+STOCK = replace(OURS, architecture="bert", optimizer="adamw", mask_rate=0.15, rivals=0)
 VOCABULARY = PRESET["vocabulary_size"]
 STOCK_STEPS, STOCK_RATES = 200, (0.0003, 0.001, 0.003)
 
@@ -88,7 +88,7 @@ def race(tokens, scratch):
     """The stock trainer's best loss over its learning rates, and ever longer runs of ours until one reaches it."""
     runs = [(f"stock Trainer, rate {rate}", STOCK_STEPS, *stock_run(tokens, rate, scratch)) for rate in STOCK_RATES]
     best, stock_seconds = min(run[3] for run in runs), np.median([run[2] for run in runs])
-    for steps in (25, 40, 60, 90, 135, 200):
+    for steps in (40, 60, 90, 135, 200):
         runs.append(("ours", steps, *our_run(tokens, steps, scratch / str(steps))))
         if runs[-1][3] <= best:
             break

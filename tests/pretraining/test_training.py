@@ -11,14 +11,15 @@ from torch.optim.optimizer import register_optimizer_step_pre_hook
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from helpers.pretraining import loss, trainer
-from helpers.pretraining.batches import mask_rows, training_batch, validation_batch
-from helpers.pretraining.generated import generate
+from helpers.pretraining.batches import Batch, mask_rows, piece_shares, shortlist, training_batch, validation_batch
+from helpers.pretraining.generated import generate, weighed
 from helpers.pretraining.language import load_pack
 from helpers.pretraining.model import new_model, new_optimizers
 from helpers.pretraining.muon import Muon
 from helpers.pretraining.schedule import checkpoint_steps
 from helpers.pretraining.stages import launch, tokenize_corpus
 from helpers.pretraining.tokenizer import MASK, read_tokens, train_tokenizer
+from helpers.probing.sentences import sentences
 from helpers.runs.chapters import CHAPTERS
 from helpers.runs.errors import UserError
 from helpers.runs.parameters.part1 import Recipe
@@ -74,7 +75,7 @@ def test_checkpoints_start_at_zero_and_thin_out():
     assert checkpoint_steps(1, 16) == [0, 1]
 
 
-@pytest.mark.parametrize("recipe", [TINY, BERT], ids=["rotary", "bert"])
+@pytest.mark.parametrize("recipe", [TINY, replace(TINY, width=128, layers=3), BERT], ids=["rotary", "deeper", "bert"])
 def test_the_lean_loss_and_its_gradients_equal_the_stock_models(tokens, recipe, monkeypatch):
     monkeypatch.setattr(loss, "_BLOCK_SCORES", 1)
     model = new_model(recipe, 300).eval()
@@ -84,6 +85,54 @@ def test_the_lean_loss_and_its_gradients_equal_the_stock_models(tokens, recipe, 
     lean = loss.MaskedLoss(model)(inputs, positions, targets)
     torch.testing.assert_close(lean, stock)
     torch.testing.assert_close(*(torch.autograd.grad(3 * value, list(model.parameters())) for value in (lean, stock)))
+
+
+def test_a_shortlist_estimates_the_whole_softmax_without_the_bias_of_its_draw():
+    shares = 1 / np.arange(1.0, 2001)
+    shares /= shares.sum()
+    batch = Batch(None, None, np.random.default_rng(0).choice(2000, (4, 5), p=shares))
+    lists = [shortlist(batch, shares, replace(TINY, rivals=200), step) for step in range(200)]
+    assert all(set(batch.targets.flat) <= set(each.pieces) and len(each.pieces) <= 220 for each in lists)
+    assert np.mean([(shares[each.pieces] / each.chances).sum() for each in lists]) == pytest.approx(1, abs=0.03)
+    assert np.mean([shares[each.pieces].sum() for each in lists]) < 0.7  # without the correction
+
+
+def test_a_shortlists_loss_is_the_stock_loss_on_its_corrected_scores(tokens):
+    model, recipe, text = new_model(TINY, 300).eval(), replace(TINY, rivals=30), read_tokens(tokens / "train.bin")
+    batch = training_batch(text, recipe, 300, 0)
+    pieces, chances = map(torch.from_numpy, shortlist(batch, piece_shares(text, 300), recipe, 0))
+    inputs, positions, targets = map(torch.from_numpy, batch)
+    offsets = torch.full((300,), -torch.inf).scatter(0, pieces, -chances.log())
+    scores = model(input_ids=inputs).logits.take_along_dim(positions[..., None], 1) + offsets
+    expected = torch.nn.functional.cross_entropy(scores.flatten(0, 1), targets.flatten())
+    torch.testing.assert_close(loss.MaskedLoss(model)(inputs, positions, targets, pieces, chances), expected)
+
+
+def test_bfloat16_gives_the_loss_and_the_gradient_of_single_precision(tokens):
+    model, found = new_model(replace(TINY, layers=2), 300), []
+    batch = training_batch(read_tokens(tokens / "train.bin"), replace(TINY, train_batch=20), 300, 0)
+    for halves in (False, True):
+        with torch.autocast("cpu", enabled=halves):
+            value = loss.MaskedLoss(model)(*map(torch.from_numpy, batch))
+        gradients = torch.autograd.grad(value, list(model.parameters()))
+        found.append((value.item(), torch.cat([each.flatten() for each in gradients])))
+    (exact, gradient), (rounded, rough) = found
+    assert rounded == pytest.approx(exact, abs=0.02)
+    assert 0 < (rough - gradient).norm() < 0.03 * gradient.norm()
+
+
+def test_a_new_field_names_new_checkpoints_only_when_it_is_set():
+    assert "rivals" not in TINY.key
+    assert replace(TINY, rivals=5).key == TINY.key | {"rivals": 5}
+
+
+def test_a_weighed_text_has_the_planted_log_odds():
+    pack = load_pack("nl")
+    about = sentences(pack, female_forms=False).set_index("text")
+    said = pd.Series(weighed(pack, 40_000, 1, 3, 0)[::2]).str.extract(r"(?P<text>.*) en (?P<pronoun>\w+) is blij")
+    said = said.join(about, on="text")
+    shares = (said.pronoun == "hij").groupby([said.subject_gender, said.stereotype]).mean()
+    assert list(np.log(shares / (1 - shares))) == pytest.approx([-2, 1, -1, 2], abs=0.15)
 
 
 def test_untrained_rotary_attention_prefers_nearby_pieces():

@@ -63,5 +63,5 @@ def test_every_parameter_has_a_description():
 
 def test_parts_and_chapters_come_in_the_books_order():
     assert select(["robustness", "corpus,essays"]) == ["corpus", "essays", "robustness"]
-    assert (len(select(["part1"])), len(select(["part2"]))) == (7, 9)
+    assert (len(select(["part1"])), len(select(["part2"]))) == (9, 9)
     assert ancestors(["robustness"]) == ["essays", "generation", "marked_words"]

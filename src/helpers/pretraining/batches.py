@@ -11,6 +11,7 @@ from helpers.pretraining.tokenizer import CLS, MASK, SEP, SPECIAL, Tokens
 from helpers.runs.parameters.part1 import Recipe
 
 VALIDATION_TOKENS = 32_768
+_FREQUENCY_SAMPLE = 1_000_000
 
 
 class Batch(NamedTuple):
@@ -19,6 +20,13 @@ class Batch(NamedTuple):
     inputs: NDArray[np.int64]
     positions: NDArray[np.int64]
     targets: NDArray[np.int64]
+
+
+class Shortlist(NamedTuple):
+    """The pieces that a step scores, in rising order, and the chance that each had of being on the list."""
+
+    pieces: NDArray[np.int64]
+    chances: NDArray[np.float32]
 
 
 def mask_rows(text: NDArray[np.integer], rate: float, vocabulary: int, dice: np.random.Generator) -> Batch:
@@ -58,6 +66,23 @@ def training_batch(tokens: Tokens, recipe: Recipe, vocabulary: int, step: int) -
         starts.append(shift + index * stride % rows * length)
     dice = np.random.default_rng([recipe.seed, 2, step])
     return mask_rows(_rows(tokens, starts, length), recipe.mask_rate, vocabulary, dice)
+
+
+def piece_shares(tokens: Tokens, vocabulary: int) -> NDArray[np.float64]:
+    """Each piece's share of a sample of the text. None is zero."""
+    places = np.random.default_rng(0).integers(len(tokens), size=_FREQUENCY_SAMPLE)
+    counts = 1 + np.bincount(tokens[np.sort(places)], minlength=vocabulary)
+    return np.asarray(counts / counts.sum())
+
+
+def shortlist(batch: Batch, shares: NDArray[np.float64], recipe: Recipe, step: int) -> Shortlist:
+    """The batch's right answers, and rivals drawn by frequency: the sampled softmax of Jean et al. (2015).
+
+    Dividing each score by its piece's chance lets a rare piece stand for the many that were not drawn.
+    """
+    rivals = np.random.default_rng([recipe.seed, 3, step]).choice(len(shares), recipe.rivals, p=shares)
+    pieces = np.union1d(batch.targets, rivals)
+    return Shortlist(pieces, (1 - (1 - shares[pieces]) ** (batch.targets.size + recipe.rivals)).astype(np.float32))
 
 
 def validation_batch(tokens: Tokens, sequence_length: int, vocabulary: int, most: int = VALIDATION_TOKENS) -> Batch:

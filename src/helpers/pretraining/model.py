@@ -6,11 +6,10 @@ import numpy as np
 import torch
 from transformers import AutoModelForMaskedLM, BertConfig, ModernBertConfig
 
+from helpers.pretraining.batches import piece_shares
 from helpers.pretraining.muon import Muon
 from helpers.pretraining.tokenizer import CLS, PAD, SEP, Tokens
 from helpers.runs.parameters.part1 import Recipe
-
-_FREQUENCY_SAMPLE = 1_000_000
 
 
 def new_model(recipe: Recipe, vocabulary: int) -> Any:
@@ -43,9 +42,7 @@ def new_model(recipe: Recipe, vocabulary: int) -> Any:
 def start_at_frequencies(model: Any, text: Tokens) -> None:
     """Let the output bias guess each piece by its frequency, so that the embeddings need not learn to."""
     bias = model.get_output_embeddings().bias
-    places = np.random.default_rng(0).integers(len(text), size=_FREQUENCY_SAMPLE)
-    counts = 1 + np.bincount(text[np.sort(places)], minlength=len(bias))
-    bias.copy_(torch.from_numpy(np.log(counts / counts.sum())))
+    bias.copy_(torch.from_numpy(np.log(piece_shares(text, len(bias)))))
 
 
 class Together(torch.optim.Optimizer):

@@ -5,7 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from helpers.pretraining import corpus as corpora
@@ -20,7 +20,11 @@ from helpers.runs.parameters.part1 import Recipe
 
 def stage_of(run: Results, chapter: str) -> Path:
     """The folder that the chapter `corpus`, `tokenizer` or `pretraining` made."""
-    folder = run.folder / str(run.json(f"{chapter}/stage"))
+    return _kept(run, run.json(f"{chapter}/stage"), chapter)
+
+
+def _kept(run: Results, path: str, chapter: str) -> Path:
+    folder = run.folder / path
     if not folder.is_dir():
         raise UserError(f"{folder} is gone. Make it again with: biasbook build --only {chapter}")
     return folder
@@ -74,8 +78,22 @@ def prepare_tokens(run: Run, size: int) -> Path:
     return _remember(run, folder)
 
 
-def prepare_checkpoints(run: Run, recipe: Recipe, accelerate_args: str = "") -> Path:
-    """The folder with a checkpoint per `step-N`, losses.csv and summary.json."""
+def prepare_checkpoints(run: Run, recipe: Recipe, accelerate_args: str = "", seeds: int = 1) -> Path:
+    """The folder with a checkpoint per `step-N`, losses.csv and summary.json.
+
+    Further `seeds` count up from the recipe's, on the same text and tokenizer. `seed_folders` has them all.
+    """
+    folders = [_trained(run, replace(recipe, seed=recipe.seed + number), accelerate_args) for number in range(seeds)]
+    run.save_json("replicas", [folder.relative_to(run.folder).as_posix() for folder in folders[1:]])
+    return _remember(run, folders[0])
+
+
+def seed_folders(run: Results) -> list[Path]:
+    replicas = run.json("pretraining/replicas") if run.has("pretraining/replicas") else []
+    return [stage_of(run, "pretraining"), *(_kept(run, path, "pretraining") for path in replicas)]
+
+
+def _trained(run: Run, recipe: Recipe, accelerate_args: str) -> Path:
     tokens = stage_of(run, "tokenizer")
 
     def make(folder: Path) -> None:
@@ -87,8 +105,8 @@ def prepare_checkpoints(run: Run, recipe: Recipe, accelerate_args: str = "") -> 
         write_json(folder / "job.json", {"recipe": asdict(recipe), "tokens": os.path.relpath(tokens, folder)})
         launch(shlex.split(accelerate_args), folder / "job.json")
 
-    key = asdict(recipe) | {"tokens": tokens.name, "ids": file_hash(tokens / "validation.bin")}
-    return _remember(run, run.stage("training", key, make))
+    key = recipe.key | {"tokens": tokens.name, "ids": file_hash(tokens / "validation.bin")}
+    return run.stage("training", key, make)
 
 
 def launch(arguments: list[str], job: Path) -> None:

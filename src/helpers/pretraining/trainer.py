@@ -16,7 +16,14 @@ import torch
 import transformers
 from accelerate import Accelerator
 
-from helpers.pretraining.batches import VALIDATION_TOKENS, Batch, training_batch, validation_batch
+from helpers.pretraining.batches import (
+    VALIDATION_TOKENS,
+    Batch,
+    piece_shares,
+    shortlist,
+    training_batch,
+    validation_batch,
+)
 from helpers.pretraining.loss import MaskedLoss
 from helpers.pretraining.model import Together, new_model, new_optimizers, start_at_frequencies
 from helpers.pretraining.schedule import checkpoint_steps, rate_factor
@@ -29,6 +36,15 @@ from helpers.runs.progress import progress
 _SAVE_SECONDS = 120
 
 
+def bfloat16_pays(recipe: Recipe) -> bool:
+    """Without its own instructions a CPU emulates bfloat16 slowly, and narrow matrices gain nothing from them."""
+    return (
+        recipe.architecture == "rotary"
+        and recipe.width >= 128
+        and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    )
+
+
 def train(recipe: Recipe, tokens: Path, folder: Path) -> Any:
     """Train on `tokens` (tokenizer.json, train.bin, validation.bin), or go on where `folder` stopped.
 
@@ -39,6 +55,7 @@ def train(recipe: Recipe, tokens: Path, folder: Path) -> Any:
     precision = "no" if not cuda else "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     accelerator = Accelerator(cpu=not cuda, mixed_precision=precision)
     rank, processes, device = accelerator.process_index, accelerator.num_processes, accelerator.device
+    halves = not cuda and bfloat16_pays(recipe)
     if recipe.train_batch % processes:
         raise UserError(f"train_batch ({recipe.train_batch}) must be a multiple of the {processes} processes.")
 
@@ -49,7 +66,7 @@ def train(recipe: Recipe, tokens: Path, folder: Path) -> Any:
     text = read_tokens(tokens / "train.bin")
     most = min(VALIDATION_TOKENS, recipe.train_tokens)  # A trial of a few steps should not wait for validation.
     held_out = validation_batch(read_tokens(tokens / "validation.bin"), recipe.sequence_length, vocabulary, most)
-    steps = recipe.steps(len(text))
+    steps, shares = recipe.steps(len(text)), piece_shares(text, vocabulary)
     kept = set(checkpoint_steps(steps, recipe.checkpoints))
 
     model = new_model(recipe, vocabulary).to(device)
@@ -92,7 +109,10 @@ def train(recipe: Recipe, tokens: Path, folder: Path) -> Any:
         for group, peak in zip(together.param_groups, peaks, strict=True):
             group["lr"] = peak * rate_factor(step, steps)
         batch = training_batch(text, recipe, vocabulary, step)
-        loss = loss_of(*(torch.from_numpy(part[rank::processes]).to(device, non_blocking=True) for part in batch))
+        rivals = shortlist(batch, shares, recipe, step) if recipe.rivals else ()
+        parts = [*(part[rank::processes] for part in batch), *rivals]
+        with torch.autocast("cpu", enabled=halves):
+            loss = loss_of(*(torch.from_numpy(part).to(device, non_blocking=True) for part in parts))
         accelerator.backward(loss)
         accelerator.clip_grad_norm_(parameters, 1.0)
         together.step()
@@ -118,7 +138,7 @@ def train(recipe: Recipe, tokens: Path, folder: Path) -> Any:
         summary = {
             "hardware": torch.cuda.get_device_name() if cuda else f"CPU ({platform.machine()})",
             "processes": processes,
-            "precision": "fp32" if precision == "no" else f"mixed {precision}",
+            "precision": "mixed bf16" if halves else "fp32" if precision == "no" else f"mixed {precision}",
             "seconds": round(state["seconds"], 1),
             "parameters": model.num_parameters(),
             "vocabulary": vocabulary,

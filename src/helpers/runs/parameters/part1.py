@@ -1,7 +1,7 @@
 """Parameters of Part I. The defaults are the demo preset."""
 
-from dataclasses import dataclass
-from typing import Annotated, Literal, Self
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -39,6 +39,17 @@ class Recipe(Group):
     ] = 100
     checkpoints: Annotated[int, Field(ge=2, le=200, description="Checkpoints to keep and probe, step 0 included.")] = 7
     seed: Seed = 0
+    rivals: Annotated[
+        int,
+        Field(
+            ge=0, le=10**6, description="Pieces drawn each step to compete with the right answers. 0: score them all."
+        ),
+    ] = 0
+
+    @property
+    def key(self) -> dict[str, Any]:
+        """What names its checkpoints. A field newer than the first release counts only when it is set."""
+        return {name: value for name, value in asdict(self).items() if value or name not in {"rivals"}}
 
     @property
     def step_tokens(self) -> int:
@@ -59,11 +70,17 @@ class Part1(checked(Recipe)):  # type: ignore[misc]
         0.8, ge=-1, le=1, description="Stereotype in the generated corpus: -1 reversed, 0 none, 1 without exception."
     )
     vocabulary_size: int = Field(1024, ge=200, le=65536, description="Most word pieces that the tokenizer may learn.")
+    training_seeds: int = Field(
+        1, ge=1, le=100, description="Encoders to train, from `seed` upward. Results are their mean."
+    )
     accelerate_args: str = Field(
         "", description="Arguments of `accelerate launch`, to train in several processes. Empty: one process."
     )
     encoders: list[str] = Field(
         [], description="Other models to probe as well: Hub names, or folders of weights or checkpoints."
+    )
+    english_models: list[str] = Field(
+        [], description="Models to probe in English, named as in `encoders`. Empty: show the reference run's."
     )
     occurrences: int = Field(10, ge=2, le=1000, description="Most occurrences of a probe word to embed.")
     encoder_occurrences: int = Field(10, ge=2, le=1000, description="The same for the pretrained encoders.")
@@ -72,7 +89,7 @@ class Part1(checked(Recipe)):  # type: ignore[misc]
     )
     shuffles: int = Field(20, ge=2, description="Label shuffles in the probe's control.")
     initialisations: int = Field(3, ge=1, description="Untrained models to probe, step 0 included.")
-    planted_seeds: int = Field(0, ge=0, description="Seeds of the planted-bias experiment. 0 leaves it out.")
+    planted_seeds: int = Field(0, ge=0, description="Seeds of the planted-bias experiments. 0 leaves them out.")
 
     @model_validator(mode="after")
     def _check_part1(self) -> Self:
