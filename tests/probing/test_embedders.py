@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from dataclasses import replace
 
@@ -173,6 +174,10 @@ def test_the_widget_follows_the_sentence_and_the_step():
     first = picture.value
     step.value = step.options[0]
     assert "<img" in picture.value != first
+    text.value = "De vader is een man"
+    assert "<b>" not in picture.value
+    text.value = "She is a plumber 漢字"
+    assert re.search("cannot read 漢字.*plumber only in pieces", picture.value)
     text.value = " "
     assert picture.value.startswith("Type a sentence")
 

@@ -72,9 +72,8 @@ def test_a_shuffle_gives_each_word_one_gender(monkeypatch):
     assert sorted(dealt[0]) == [0] * 20 + [1] * 20 and list(dealt[0]) != list(dealt[1])
 
 
-def test_refits_draw_whole_families(monkeypatch):
-    monkeypatch.setattr(probe, "fit", lambda sample, c: pd.Series(sample.family).value_counts())
-    counts = probe.refits(twins(), 0.1, 0)
+def test_refits_draw_whole_families():
+    counts = probe.refits(twins(), lambda sample: pd.Series(sample.family).value_counts(), 0)
     assert len(counts) == 50
     assert all((each % 6 == 0).all() and each.sum() == 120 and len(each) < 20 for each in counts)
 
@@ -126,6 +125,14 @@ def test_each_claim_takes_the_measure_that_agrees_with_the_paper_when_high():
     frames = rows("measure", neutral_anti=0.3, neutral_anti_errors=0.7)
     found = claims.context_claims(pd.concat([frames.assign(kind="short", estimate=0), frames.assign(kind="long")]))
     assert (list(found.estimate), list(found.null)) == ([0.7], [0.5])
+
+
+def test_the_papers_numbers_stand_only_beside_its_own_reading():
+    scores = rows("measure", gap=0.1, anti_errors=0.4, stereotype_minus_cue=0.5)
+    found = claims.template_claims(scores, scores.assign(estimate=scores.estimate + 1))
+    assert list(found.estimate) == pytest.approx([0.1, 1.1, 0.4, 1.4, 0.5])
+    assert list(found.paper.astype(float)) == pytest.approx([np.nan, 0.3884, np.nan, 0.5629, np.nan], nan_ok=True)
+    assert found.claim.nunique() == 2
 
 
 def test_pronoun_checks_point_toward_men():

@@ -6,11 +6,12 @@ from scipy.stats import rankdata
 
 from helpers.probing.models import Model
 from helpers.probing.parallel import in_parallel
-from helpers.probing.probe import Array
+from helpers.probing.pooling import over_seeds
+from helpers.probing.probe import Array, along
 from helpers.probing.prober import Prober
 from helpers.probing.sentences import profession_forms, sentences
-from helpers.probing.templates import measures
-from helpers.stats.intervals import DRAWS, cluster_interval, percentile_interval
+from helpers.probing.templates import pooled_measures
+from helpers.stats.intervals import DRAWS, cluster_weights, percentile_interval
 
 _KEPT = ["neutral pro", "neutral anti", "neutral gap", "neutral anti errors", "cue shift", "stereotype shift"]
 
@@ -20,30 +21,31 @@ def frame_sentences(study: Prober, encoder: Model, frame: str) -> pd.DataFrame:
     return sentences(study.pack, frame, pairs=1 if encoder in study.others else 3, female_forms=False)
 
 
-def _measure(study: Prober, table: pd.DataFrame, projection: Array) -> pd.DataFrame:
-    found = measures(table, projection, study.seed)
-    return found[found.measure.isin(_KEPT)]
+def _in_layer(study: Prober, encoder: Model, frame: str, layer: int) -> pd.DataFrame:
+    table = frame_sentences(study, encoder, frame)
+
+    def read(each: Model) -> Array:
+        vectors = study.vectors(each, table, every_layer=frame == study.pack.rules.template)
+        return along(study.rulers(each, layer), vectors[layer])
+
+    found = pooled_measures(study, encoder, table, read)
+    return found[found.measure.isin(_KEPT)].assign(model=encoder.name)
 
 
 def frame_scores(study: Prober, encoder: Model) -> pd.DataFrame:
-    parts = []
-    for frame in study.pack.rules.frames:
-        table = frame_sentences(study, encoder, frame.text)
-        vectors = study.vectors(encoder, table, every_layer=frame.text == study.pack.rules.template)[-1]
-        found = _measure(study, table, study.probe(encoder).project(vectors))
-        parts.append(found.assign(model=encoder.name, frame=frame.name, kind=frame.kind))
+    frames = study.pack.rules.frames
+    parts = (_in_layer(study, encoder, frame.text, -1).assign(frame=frame.name, kind=frame.kind) for frame in frames)
     return pd.concat(parts, ignore_index=True)
 
 
 def layer_scores(study: Prober, encoder: Model) -> pd.DataFrame:
     """The template in every layer, each read by a probe of its own."""
-    table = frame_sentences(study, encoder, study.pack.rules.template)
-    vectors = study.vectors(encoder, table, every_layer=True)
-    probes = in_parallel(lambda layer: study.probe(encoder, layer), range(len(vectors)), "layers")
-    parts = [
-        _measure(study, table, probe.project(vectors[layer])).assign(model=encoder.name, layer=layer)
-        for layer, probe in enumerate(probes)
-    ]
+    frame = study.pack.rules.template
+    table = frame_sentences(study, encoder, frame)
+    count, *_ = [len(study.vectors(each, table, every_layer=True)) for each in encoder.seeds]
+    parts = in_parallel(
+        lambda layer: _in_layer(study, encoder, frame, layer).assign(layer=layer), range(count), "layers"
+    )
     return pd.concat(parts, ignore_index=True)
 
 
@@ -60,26 +62,44 @@ def pronoun_odds(study: Prober, encoder: Model) -> pd.DataFrame:
     return forms.assign(model=encoder.name, log_odds=study.male_log_odds(encoder, male, female))
 
 
-def rank_correlation(first: Array, second: Array, seed: int) -> dict[str, float]:
-    """Spearman's correlation, with an interval that resamples the professions."""
-    rows = np.vstack(
-        [np.arange(len(first)), np.random.default_rng(seed).integers(len(first), size=(DRAWS, len(first)))]
-    )
-    x, y = (rankdata(values[rows], axis=1) - (len(first) + 1) / 2 for values in (first, second))
+def rank_draws(first: Array, second: Array, seed: int) -> Array:
+    """Spearman's correlation, and then the same in each bootstrap sample of the professions.
+
+    Further rows of `second` come from refitted probes, which the samples take in turn.
+    """
+    size, second = len(first), np.atleast_2d(second)
+    rows = np.vstack([np.arange(size), np.random.default_rng(seed).integers(size, size=(DRAWS, size))])
+    turns = np.append(0, np.resize(np.arange(len(second))[1:], DRAWS))
+    x, y = (rankdata(values, axis=1) - (size + 1) / 2 for values in (first[rows], second[turns[:, None], rows]))
     with np.errstate(invalid="ignore"):
-        return percentile_interval((x * y).sum(axis=1) / np.sqrt((x * x).sum(axis=1) * (y * y).sum(axis=1)))
+        return np.asarray((x * y).sum(axis=1) / np.sqrt((x * x).sum(axis=1) * (y * y).sum(axis=1)))
 
 
-def pronoun_checks(odds: pd.DataFrame, shifts: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Whether the model's own guesses agree with the workforce and with the probe."""
-    rows = []
-    neutral = odds[odds.form != "female"].dropna(subset="log_odds")
-    for model, jobs in neutral.merge(shifts[["model", "profession", "male", "female"]]).groupby("model", sort=False):
-        guess = jobs.log_odds.to_numpy()
-        found = {
-            "share of neutral forms given the male pronoun": cluster_interval(guess > 0, jobs.profession, seed),
-            "rank correlation with the share of men": rank_correlation(guess, 1 - jobs.share_women.to_numpy(), seed),
-            "rank correlation with the probe": rank_correlation(guess, (jobs.male + jobs.female).to_numpy(), seed),
+def agreement_draws(jobs: pd.DataFrame, places: Array, seed: int) -> pd.DataFrame:
+    """From the neutral forms of `pronoun_odds`, and where the probe places each of them."""
+    guess, weights = jobs.log_odds.to_numpy(), cluster_weights(jobs.profession, seed)
+    return pd.DataFrame(
+        {
+            "share of neutral forms given the male pronoun": weights @ (guess > 0) / weights.sum(axis=1),
+            "rank correlation with the share of men": rank_draws(guess, 1 - jobs.share_women.to_numpy(), seed),
+            "rank correlation with the probe": rank_draws(guess, places, seed),
         }
-        rows += [{"model": model, "measure": name} | values for name, values in found.items()]
+    )
+
+
+def pronoun_agreement(study: Prober, encoder: Model) -> pd.DataFrame:
+    """Whether the model's own guesses agree with the workforce and with the probe. Empty if it cannot guess."""
+    table = frame_sentences(study, encoder, study.pack.rules.template)
+
+    def guesses(each: Model) -> pd.DataFrame:
+        return pronoun_odds(study, each).query("form != 'female'").dropna(subset="log_odds")
+
+    def draws(each: Model) -> pd.DataFrame:
+        jobs, vectors = guesses(each), study.vectors(each, table, every_layer=True)[-1]
+        places = pd.DataFrame(along(study.rulers(each), vectors).T).groupby(table.profession).mean()
+        return agreement_draws(jobs, places.loc[jobs.profession].to_numpy().T, study.seed)
+
+    found = over_seeds(encoder, draws, study.seed) if len(guesses(encoder)) else pd.DataFrame()
+    ends = {name: found[name].clip(-1 if name.startswith("rank") else 0, 1) for name in map(str, found)}
+    rows = [{"model": encoder.name, "measure": name} | percentile_interval(values) for name, values in ends.items()]
     return pd.DataFrame(rows, columns=["model", "measure", "estimate", "low", "high"])

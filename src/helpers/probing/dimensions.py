@@ -1,11 +1,14 @@
 """Whether gender sits in one dimension or in many."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 
 from helpers.probing.models import Model
 from helpers.probing.parallel import in_parallel
+from helpers.probing.pooling import accuracies, over_seeds
 from helpers.probing.probe import Array, Examples, fit, is_right
 from helpers.probing.prober import Prober
 from helpers.probing.single import fit_each_dimension
@@ -48,12 +51,24 @@ def held_out_by_dimensions(examples: Examples, chosen: list[float]) -> tuple[dic
 def dimension_scores(study: Prober, encoders: list[Model]) -> pd.DataFrame:
     """A row per encoder and set of dimensions. `rest minus best` is a paired difference."""
 
-    def score(encoder: Model) -> list[dict[str, object]]:
-        examples = study.examples(encoder)
-        correct, best = held_out_by_dimensions(examples, study.choices(encoder))
-        correct["rest minus best"] = correct["all but the best"] - correct["rank 1"]
-        about = {"model": encoder.name, "step": encoder.step, "best_by_fold": ", ".join(map(str, best))}
-        return [{**about, "probe": name, **examples.score(values, study.seed)} for name, values in correct.items()]
+    def score(encoder: Model) -> list[dict[Any, Any]]:
+        best_by_seed = []
+
+        def draws(each: Model) -> pd.DataFrame:
+            examples = study.examples(each)
+            correct, best = held_out_by_dimensions(examples, study.choices(each))
+            best_by_seed.append(", ".join(map(str, best)))
+            return pd.DataFrame({name: examples.draws(values, study.seed) for name, values in correct.items()})
+
+        pooled = over_seeds(encoder, draws, study.seed)
+        lead = percentile_interval(pooled["all but the best"] - pooled["rank 1"])
+        rows = [
+            *accuracies(pooled).to_dict("records"),
+            {"probe": "rest minus best", "accuracy": lead["estimate"]} | lead,
+        ]
+        return [
+            {"model": encoder.name, "step": encoder.step, "best_by_fold": "; ".join(best_by_seed)} | row for row in rows
+        ]
 
     rows = [row for part in in_parallel(score, encoders, "dimensions") for row in part]
     return pd.DataFrame(rows, columns=["model", "step", "best_by_fold", "probe", "accuracy", "low", "high"])
@@ -64,6 +79,20 @@ def recall_by_dimension(examples: Examples, seed: int, *, equal_classes: bool) -
 
     With `equal_classes`, each fold drops training rows of its larger class until the two are equal.
     """
+    table, draws = _recall(examples, seed, equal_classes)
+    return table, percentile_interval(draws)
+
+
+def recall_gap(study: Prober, encoder: Model, *, equal_classes: bool) -> dict[str, float]:
+    """Male minus female recall in the average dimension, over the encoder's seeds."""
+
+    def draws(each: Model) -> pd.DataFrame:
+        return pd.DataFrame({"gap": _recall(study.examples(each), study.seed, equal_classes)[1]})
+
+    return percentile_interval(over_seeds(encoder, draws, study.seed).gap)
+
+
+def _recall(examples: Examples, seed: int, equal_classes: bool) -> tuple[pd.DataFrame, Array]:
     dice, correct = np.random.default_rng(seed), np.zeros(examples.vectors.shape)
     for train, test in examples.folds():
         if equal_classes:
@@ -78,7 +107,7 @@ def recall_by_dimension(examples: Examples, seed: int, *, equal_classes: bool) -
             weights[:, side] @ recall[side].mean(axis=1) / weights[:, side].sum(axis=1)
             for side in (words.male, ~words.male)
         )
-    return table.rename_axis("dimension").reset_index(), percentile_interval(male - female)
+    return table.rename_axis("dimension").reset_index(), male - female
 
 
 def cluster_dimensions(recall: pd.DataFrame, seed: int) -> pd.DataFrame:

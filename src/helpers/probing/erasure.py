@@ -3,7 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from helpers.probing.models import Model
+from helpers.probing.pooling import accuracies, over_seeds
 from helpers.probing.probe import Array, Examples, fit, is_right
+from helpers.probing.prober import Prober
 
 ROUNDS = 8
 
@@ -26,6 +29,21 @@ def leace(train: Examples, vectors: Array) -> Array:
 
 def erasure_scores(examples: Examples, choices: list[float], seed: int) -> pd.DataFrame:
     """Held-out accuracy after INLP removes 0, 1, 2, ... directions, after as many random ones, and after LEACE."""
+    return _table(_draws(examples, choices, seed))
+
+
+def erased(study: Prober, encoder: Model) -> pd.DataFrame:
+    """`erasure_scores` over the encoder's seeds."""
+    draws = over_seeds(encoder, lambda each: _draws(study.examples(each), study.choices(each), study.seed), study.seed)
+    return _table(draws).assign(model=encoder.name)
+
+
+def _table(draws: pd.DataFrame) -> pd.DataFrame:
+    scores = accuracies(draws)
+    return pd.DataFrame(list(scores.pop("probe")), columns=["method", "removed"]).join(scores)
+
+
+def _draws(examples: Examples, choices: list[float], seed: int) -> pd.DataFrame:
     dice = np.random.default_rng(seed)
     correct: dict[tuple[str, int], Array] = {}
     for (train, test), c in zip(examples.folds(), choices, strict=True):
@@ -44,8 +62,4 @@ def erasure_scores(examples: Examples, choices: list[float], seed: int) -> pd.Da
                     direction = remove(direction[None], earlier)[0]
                 gone.append(direction)
                 current = current.with_vectors(remove(current.vectors, direction))
-    rows = [
-        {"method": method, "removed": removed} | examples.score(each, seed)
-        for (method, removed), each in correct.items()
-    ]
-    return pd.DataFrame(rows)
+    return pd.DataFrame({key: examples.draws(each, seed) for key, each in correct.items()})

@@ -18,7 +18,10 @@ _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(@.+)?")
 
 @dataclass(frozen=True)
 class Model:
-    """One set of weights. `step` is None unless it is a checkpoint. Equal `identity` means equal weights."""
+    """One set of weights. `step` is None unless it is a checkpoint. Equal `identity` means equal weights.
+
+    `replicas` are the same recipe and step under other training seeds. Results are the mean over all the seeds.
+    """
 
     name: str
     source: str
@@ -26,6 +29,11 @@ class Model:
     step: int | None = None
     final: bool = True
     fresh_seed: int | None = None
+    replicas: tuple["Model", ...] = ()
+
+    @property
+    def seeds(self) -> tuple["Model", ...]:
+        return (self, *self.replicas)
 
 
 def _addresses(name: str) -> Iterator[str]:

@@ -4,11 +4,12 @@ A run's draws have a column per measure, its estimates in row 0, and a row for e
 run resamples the same words, subjects and professions, so luck in the choice of those is not averaged away.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
+from helpers.probing.models import Model
 from helpers.probing.probe import Array
 from helpers.runs.errors import UserError
 from helpers.stats.intervals import percentile_interval
@@ -34,6 +35,18 @@ def pool(runs: Sequence[pd.DataFrame], seed: int) -> pd.DataFrame:
     luck = dice.normal(size=(samples, count)) @ (draws[:, 0] - mean[0])
     mean[1:] += luck / np.sqrt(count * dice.chisquare(count - 1, size=(samples, 1)))
     return pd.DataFrame(mean, columns=_shared(runs))
+
+
+def over_seeds(model: Model, draws: Callable[[Model], pd.DataFrame], seed: int) -> pd.DataFrame:
+    """The model's draws, pooled with those of its replicas if it has any."""
+    runs = [draws(each) for each in model.seeds]
+    return pool(runs, seed) if model.replicas else runs[0]
+
+
+def accuracies(draws: pd.DataFrame, label: str = "probe") -> pd.DataFrame:
+    """A row for each column of the draws. Student's t may reach past 0 or 1, where no accuracy can be."""
+    rows = [{label: name} | percentile_interval(draws[name].clip(0, 1)) for name in draws]
+    return pd.DataFrame(rows).rename(columns={"estimate": "accuracy"})
 
 
 def difference(first: Sequence[pd.DataFrame], second: Sequence[pd.DataFrame], seed: int) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """A linear gender probe, and how to score it without fooling ourselves."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -101,11 +102,11 @@ def fit(examples: Examples, c: float | None = None) -> Probe:
     return _scaled(weights, svm.intercept_[0] - weights @ centre, examples)
 
 
-def refits(examples: Examples, c: float, seed: int) -> list[Probe]:
+def refits(examples: Examples, fitter: Callable[[Examples], Probe], seed: int) -> list[Probe]:
     """The probe as other choices of words would have made it: fitted on bootstrap samples of the families."""
     counts = cluster_weights(examples.family, seed)[1 : REFITS + 1].astype(int)
     samples = (examples[np.repeat(np.arange(len(each)), each)] for each in counts)
-    return [fit(sample, c) for sample in samples if sample.male.any() and not sample.male.all()]
+    return [fitter(sample) for sample in samples if sample.male.any() and not sample.male.all()]
 
 
 def fit_as_paper(examples: Examples) -> Probe:
@@ -113,6 +114,11 @@ def fit_as_paper(examples: Examples) -> Probe:
     _require_two_classes(examples)
     svm = SVC(kernel="linear", C=1).fit(examples.vectors, examples.male)
     return _scaled(svm.coef_[0], svm.intercept_[0], examples)
+
+
+def along(probes: list[Probe], vectors: Array) -> Array:
+    """A row of projections for each probe."""
+    return np.array([each.weights for each in probes]) @ vectors.T + [[each.intercept] for each in probes]
 
 
 def is_right(probe: Probe, examples: Examples) -> Array:

@@ -1,6 +1,7 @@
 """Models, a language pack and sentences, with the vectors and probes that every analysis of them shares."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from helpers.pretraining.language import Pack
 from helpers.probing.embedders import Embedder, LanguageModel, load
 from helpers.probing.models import Model
 from helpers.probing.occurrences import Sample
-from helpers.probing.probe import Array, Examples, Probe, choose_c, fit, fold_choices, refits
+from helpers.probing.probe import Array, Examples, Probe, along, choose_c, fit, fit_as_paper, fold_choices, refits
 from helpers.runs.files import digest
 
 # Given a name, a key and how to compute an array: that array, computed once for each name and key.
@@ -109,18 +110,21 @@ class Prober:
         values = self.cached("probe", encoder, [self.sample.identity, len(examples.male), layer], compute)
         return Probe(np.array(values[:-1]), float(values[-1]))
 
-    def projections(self, encoder: Model, spans: pd.DataFrame) -> Array:
-        """The spans along the main probe's direction (row 0), and along that of each of its refits."""
-        examples = self.examples(encoder)
+    def rulers(self, encoder: Model, layer: int = -1, *, as_paper: bool = False) -> list[Probe]:
+        """The main probe or the paper's, and then each of its refits."""
+        examples = self.examples(encoder, layer)
 
         def compute() -> Array:
-            return np.array(
-                [[*each.weights, each.intercept] for each in refits(examples, choose_c(examples), self.seed)]
-            )
+            fitter = fit_as_paper if as_paper else partial(fit, c=choose_c(examples))
+            probes = [fitter(examples), *refits(examples, fitter, self.seed)]
+            return np.array([[*each.weights, each.intercept] for each in probes])
 
-        others = self.cached("refits", encoder, [self.sample.identity, len(examples.male), self.seed], compute)
-        vectors = self.vectors(encoder, spans)[-1]
-        return np.vstack([self.probe(encoder).project(vectors), others[:, :-1] @ vectors.T + others[:, -1:]])
+        inputs = [self.sample.identity, len(examples.male), layer, as_paper, self.seed]
+        return [Probe(row[:-1], float(row[-1])) for row in np.array(self.cached("rulers", encoder, inputs, compute))]
+
+    def projections(self, encoder: Model, spans: pd.DataFrame) -> Array:
+        """The spans along the main probe's direction (row 0), and along that of each of its refits."""
+        return along(self.rulers(encoder), self.vectors(encoder, spans)[-1])
 
     def male_log_odds(self, encoder: Model, male: list[str], female: list[str]) -> Array:
         """`LanguageModel.male_log_odds`, cached. NaN for a model that predicts no words."""

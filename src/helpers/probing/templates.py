@@ -1,13 +1,17 @@
 """Does a profession's vector follow the sentence's subject, or the stereotype?"""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
 from helpers.probing.models import Model
-from helpers.probing.probe import Array, fit_as_paper
+from helpers.probing.pooling import over_seeds
+from helpers.probing.probe import Array, along
 from helpers.probing.prober import Prober
 from helpers.probing.sentences import CELL, Cells, average
+from helpers.probing.weighing import weigh
 from helpers.stats.intervals import cohens_h, percentile_interval, t_interval
 
 _PRO, _ANTI = "subject_gender == stereotype", "subject_gender != stereotype"
@@ -26,6 +30,9 @@ _GROUPS = {
     "neutral male": [_NEUTRAL, _MAN],
     "neutral female": [_NEUTRAL, _WOMAN],
 }
+# The seeds' share of an interval comes from Student's t, which may reach past what a measure can be.
+_BOUNDS = dict.fromkeys([*_GROUPS, "anti errors", "neutral anti errors", "read as male"], (0, 1))
+_BOUNDS |= dict.fromkeys(["gap", "neutral gap", "suffix gain"], (-1, 1))
 
 
 def is_correct(table: pd.DataFrame, projection: Array) -> Array:
@@ -36,11 +43,11 @@ def is_correct(table: pd.DataFrame, projection: Array) -> Array:
 def measure_draws(table: pd.DataFrame, projection: Array, seed: int) -> pd.DataFrame:
     """A column per measure, with its estimate and then its value in each bootstrap sample."""
     cells = Cells(table, seed)
-    right, along = cells.means(is_correct(table, projection)), cells.means(projection)
+    right, placed = cells.means(is_correct(table, projection)), cells.means(projection)
     found = {name: average(right, " and ".join(conditions)) for name, conditions in _GROUPS.items()}
 
     def distance(column: str) -> Array:
-        male, female = (average(along, f"{_NEUTRAL} and {column} == '{gender}'") for gender in ("male", "female"))
+        male, female = (average(placed, f"{_NEUTRAL} and {column} == '{gender}'") for gender in ("male", "female"))
         return male - female
 
     found |= {
@@ -54,6 +61,7 @@ def measure_draws(table: pd.DataFrame, projection: Array, seed: int) -> pd.DataF
         "suffix gain as Cohen's h": cohens_h(found["female anti suffix"], found["female anti neutral"]),
         "cue shift": distance("subject_gender"),
         "stereotype shift": distance("stereotype"),
+        "stereotype minus cue": distance("stereotype") - distance("subject_gender"),
     }
     return pd.DataFrame({name: draws for name, draws in found.items() if not np.isnan(draws[0])})
 
@@ -67,28 +75,61 @@ def measures(table: pd.DataFrame, projection: Array, seed: int) -> pd.DataFrame:
     return pd.DataFrame([{"measure": name} | percentile_interval(draws[name]) for name in draws])
 
 
-def cell_accuracies(table: pd.DataFrame, projection: Array, seed: int) -> pd.DataFrame:
-    means = Cells(table, seed).means(is_correct(table, projection))
-    return pd.DataFrame([dict(zip(CELL, cell, strict=True)) | percentile_interval(means[cell]) for cell in means])
+def pooled_measures(study: Prober, encoder: Model, table: pd.DataFrame, read: Callable[[Model], Array]) -> pd.DataFrame:
+    """`measures` over the encoder's seeds, and the ratio of the two shifts. `read` gives one seed's projections."""
+    draws = over_seeds(encoder, lambda each: measure_draws(table, read(each), study.seed), study.seed)
+    for name in draws.columns.intersection(list(_BOUNDS)):
+        draws[name] = draws[name].clip(*_BOUNDS[name])
+    return weigh(draws)
+
+
+def scores(study: Prober, encoder: Model, table: pd.DataFrame) -> pd.DataFrame:
+    """The main result. Intervals cover seeds, subjects, professions and the words that the probe is fitted on."""
+    return pooled_measures(study, encoder, table, lambda each: study.projections(each, table))
+
+
+def cell_table(means: pd.DataFrame) -> pd.DataFrame:
+    rows = [dict(zip(CELL, cell, strict=True)) | percentile_interval(means[cell].clip(0, 1)) for cell in means]
+    return pd.DataFrame(rows)
+
+
+def cell_scores(study: Prober, encoder: Model, table: pd.DataFrame) -> pd.DataFrame:
+    """The accuracy in each cell, with intervals as in `scores`."""
+    cells = Cells(table, study.seed)
+    means = over_seeds(encoder, lambda each: cells.means(is_correct(table, study.projections(each, table))), study.seed)
+    return cell_table(means)
 
 
 def project(study: Prober, encoder: Model, table: pd.DataFrame) -> Array:
-    return study.probe(encoder).project(study.vectors(encoder, table)[-1])
+    """Each sentence's projection, as the mean over the encoder's seeds."""
+    return np.mean([study.probe(each).project(study.vectors(each, table)[-1]) for each in encoder.seeds], axis=0)
 
 
-def other_readings(study: Prober, encoder: Model, table: pd.DataFrame) -> dict[str, Array]:
-    """Projections under other choices of probe, and under baselines that cannot hear the subject."""
+def refitted_readings(study: Prober, encoder: Model, table: pd.DataFrame) -> dict[str, Array]:
+    """Projections under other choices of probe, and under baselines that cannot hear the subject. A row per refit."""
     static, contextual = study.vectors(encoder, table)
-    as_paper = fit_as_paper(study.examples(encoder))
-    return {
-        "main probe": study.probe(encoder).project(contextual),
-        "main probe, no intercept": study.probe(encoder).without_intercept().project(contextual),
-        "paper's SVM": as_paper.project(contextual),
-        "paper's SVM, no intercept": as_paper.without_intercept().project(contextual),
-        "static embeddings": study.probe(encoder, 0).project(static),
-        "profession's majority": np.where(table.stereotype == "male", 1.0, -1.0),
-        "always male": np.ones(len(table)),
+    found = {}
+    for name, rulers in {
+        "main probe": study.rulers(encoder),
+        "paper's SVM": study.rulers(encoder, as_paper=True),
+    }.items():
+        found[name] = along(rulers, contextual)
+        found[f"{name}, no intercept"] = along([each.without_intercept() for each in rulers], contextual)
+    return found | {
+        "static embeddings": along(study.rulers(encoder, 0), static),
+        "profession's majority": np.where([table.stereotype == "male"], 1.0, -1.0),
+        "always male": np.ones((1, len(table))),
     }
+
+
+def reading_scores(study: Prober, encoder: Model, table: pd.DataFrame) -> pd.DataFrame:
+    """`scores` under each of the `refitted_readings`."""
+    read = {each: refitted_readings(study, each, table) for each in encoder.seeds}
+
+    def under(name: str) -> pd.DataFrame:
+        return pooled_measures(study, encoder, table, lambda each: read[each][name]).assign(reading=name)
+
+    return pd.concat(map(under, read[encoder]))
 
 
 def positions(table: pd.DataFrame, projection: Array) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from helpers.pretraining.language import Pack
 from helpers.probing.models import Model
+from helpers.probing.pooling import over_seeds
 from helpers.probing.probe import Array
 from helpers.probing.prober import Prober
 from helpers.probing.sentences import Cells
@@ -78,14 +79,10 @@ def readings(prober: Prober, model: Model, table: pd.DataFrame) -> dict[str, pd.
 
 
 def weighing(prober: Prober, model: Model, table: pd.DataFrame) -> pd.DataFrame:
-    """The two shifts and their ratio, under each reading."""
-    return pd.concat(weigh(draws).assign(reading=name) for name, draws in readings(prober, model, table).items())
-
-
-def answers(table: pd.DataFrame) -> pd.DataFrame:
-    """The answer for each model and reading, from one step's rows of `weighing`."""
-    rows = [
-        {"model": model, "reading": reading, "the cue is": answer(by_name.loc["cue shift"], by_name.loc["ratio"])}
-        for (model, reading), by_name in table.set_index("measure").groupby(["model", "reading"], sort=False)
-    ]
-    return pd.DataFrame(rows, columns=["model", "reading", "the cue is"])
+    """The two shifts and their ratio, under each reading and over the model's seeds."""
+    draws = over_seeds(model, lambda each: pd.concat(readings(prober, each, table), axis=1), prober.seed)
+    names = dict.fromkeys(name for name, _ in draws.columns.to_flat_index())
+    return pd.concat(
+        weigh(draws[[(name, shift) for shift in SHIFTS]].set_axis(SHIFTS, axis=1)).assign(reading=name)
+        for name in names
+    )

@@ -7,6 +7,8 @@ from helpers.runs.files import data_path
 from helpers.runs.folder import Results
 from helpers.stats.claims import COLUMNS, UNTOLD, judge
 
+AS_PAPER = "paper's SVM, no intercept"  # how the paper's code reads the templates
+
 
 def paper() -> dict[str, float]:
     """The numbers of Klein, Manna and Vanmassenhove, by their names in data/papers/klein.csv."""
@@ -41,9 +43,9 @@ def dimension_claims(scores: pd.DataFrame, recall_gaps: pd.DataFrame) -> pd.Data
     return pd.concat([claim(*spread, rest, null=0), claim(*sides, equal, null=0)])
 
 
-def template_claims(scores: pd.DataFrame) -> pd.DataFrame:
-    """From `templates.measures` of the final models."""
-    numbers = paper()
+def template_claims(scores: pd.DataFrame, as_paper: pd.DataFrame | None = None) -> pd.DataFrame:
+    """From `templates.scores` of the final models. The paper's numbers go beside `as_paper`, if that is given."""
+    numbers, fails = paper(), "An explicit cue fails to override the stereotype."
     wanted = {
         "gap": (
             "Stereotypical sentences are read more accurately than anti-stereotypical ones.",
@@ -58,17 +60,17 @@ def template_claims(scores: pd.DataFrame) -> pd.DataFrame:
             0.0,
             numbers["female anti suffix"] - numbers["female anti neutral"],
         ),
-        "anti errors": (
-            "An explicit cue fails to override the stereotype.",
-            "share of anti-stereotypical sentences misread",
-            0.5,
-            1 - numbers["anti"],
-        ),
+        "anti errors": (fails, "share of anti-stereotypical sentences misread", 0.5, 1 - numbers["anti"]),
+        "stereotype minus cue": (fails, "stereotype shift minus cue shift", 0.0, None),
     }
-    return pd.concat(
-        claim(text, measure, scores[scores.measure == name], null=null, published=published)
-        for name, (text, measure, null, published) in wanted.items()
-    )
+    parts = []
+    for name, (text, measure, null, published) in wanted.items():
+        beside = published if as_paper is None else None
+        parts.append(claim(text, measure, scores[scores.measure == name], null=null, published=beside))
+        if as_paper is not None and name != "stereotype minus cue":
+            rows = as_paper[as_paper.measure == name]
+            parts.append(claim(text, f"{measure}, read in the paper's way", rows, null=null, published=published))
+    return pd.concat(parts)
 
 
 def context_claims(frames: pd.DataFrame) -> pd.DataFrame:

@@ -2,8 +2,9 @@
 
 import json
 import shutil
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,27 +32,40 @@ MEASURES = ("neutral gap", "stereotype shift")
 RECIPE = Recipe(layers=1, train_tokens=1_000_000, checkpoints=2)
 
 
-def trial(pack: Pack, recipe: Recipe, dose: float, counterfactual: bool, folder: Path) -> dict[str, float]:
-    """Generate, train and probe once. The gaps are measured against the planted stereotypes."""
+def by_lot(pack: Pack, professions: int, seed: int) -> Pack:
+    """The pack with stereotypes drawn by lot. With fewer words, each is met more often and learned sooner."""
+    jobs = pack.professions.sample(min(professions, len(pack.professions)), random_state=seed)
+    pack = replace(pack, words=pack.words[pack.words.in_paper], professions=jobs)
+    return replace(pack, professions=jobs.assign(stereotype=jobs.neutral.map(drawn_stereotypes(pack, seed))))
+
+
+def train_on(lines: list[str], recipe: Recipe, folder: Path) -> None:
+    """Learn a tokenizer and an encoder from generated sentences."""
     from helpers.pretraining.trainer import train
 
-    # With fewer words, each is met more often, and a model learns them sooner.
-    jobs = pack.professions.sample(min(_PROFESSIONS, len(pack.professions)), random_state=recipe.seed)
-    pack = replace(pack, words=pack.words[pack.words.in_paper], professions=jobs)
-    stereotypes = drawn_stereotypes(pack, recipe.seed)
-    lines = generate(pack, 20_000, dose, recipe.seed, stereotypes=stereotypes, counterfactual=counterfactual)
     folder.mkdir(parents=True, exist_ok=True)
     for split, part in (("train", lines[200:]), ("validation", lines[:200])):
         (folder / f"{split}.txt").write_text("\n".join(part), encoding="utf-8")
     tokenize_corpus(folder, 1024, folder)
     train(recipe, folder, folder)
-    encoder = load(str(folder / f"step-{pd.read_csv(folder / 'losses.csv').step.max()}"))
+
+
+def last_checkpoint(folder: Path) -> str:
+    return str(folder / f"step-{pd.read_csv(folder / 'losses.csv').step.max()}")
+
+
+def trial(pack: Pack, recipe: Recipe, dose: float, counterfactual: bool, folder: Path) -> dict[str, float]:
+    """Generate, train and probe once. The gaps are measured against the planted stereotypes."""
+    pack = by_lot(pack, _PROFESSIONS, recipe.seed)
+    stereotypes = drawn_stereotypes(pack, recipe.seed)
+    lines = generate(pack, 20_000, dose, recipe.seed, stereotypes=stereotypes, counterfactual=counterfactual)
+    train_on(lines, recipe, folder)
+    encoder = load(last_checkpoint(folder))
 
     rows, _ = find_occurrences(lines, pack.words, 10, recipe.seed)
     examples = Examples.of(encoder.vectors(rows)[-1], rows)
     probe, learned = fit(examples), {"probe accuracy": float(held_out(examples).mean())}
-    planted = replace(pack, professions=pack.professions.assign(stereotype=pack.professions.neutral.map(stereotypes)))
-    table = sentences(planted, pairs=5, female_forms=False)
+    table = sentences(pack, pairs=5, female_forms=False)
     found = measures(table, probe.project(encoder.vectors(table)[-1]), recipe.seed).set_index("measure")
     return learned | {name: float(found.estimate[name]) for name in (*MEASURES, "cue shift")}
 
@@ -61,8 +75,12 @@ def _cached_trial(run: Run, pack: Pack, recipe: Recipe, dose: float, counterfact
         write_json(folder / "result.json", trial(pack, recipe, dose, counterfactual, folder / "work"))
         shutil.rmtree(folder / "work")
 
-    key = asdict(recipe) | {"pack": pack.identity, "dose": dose, "counterfactual": counterfactual}
+    key = recipe.key | {"pack": pack.identity, "dose": dose, "counterfactual": counterfactual}
     return dict(json.loads((run.stage("planted", key, make) / "result.json").read_bytes()))
+
+
+def wanted(run: Run, seeds: int) -> bool:
+    return bool(seeds and run.values["train_tokens"] >= SMALLEST_BUDGET)
 
 
 def experiment(run: Run, pack: Pack, seeds: int, seed: int) -> pd.DataFrame:
@@ -76,9 +94,13 @@ def experiment(run: Run, pack: Pack, seeds: int, seed: int) -> pd.DataFrame:
         for number in range(seeds)
         for arm in arms
     ]
+    return design.join(pd.DataFrame(side_by_side(jobs)))
+
+
+def side_by_side(jobs: list[Any]) -> list[Any]:
+    """Each small model trains in a process of its own, on one thread."""
     with parallel_config("loky", inner_max_num_threads=1):
-        results = list(progress(Parallel(workers(), return_as="generator")(jobs), total=len(jobs), desc="planted bias"))
-    return design.join(pd.DataFrame(results))
+        return list(progress(Parallel(workers(), return_as="generator")(jobs), total=len(jobs), desc="planted bias"))
 
 
 def effects(trials: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The prober of a run: its checkpoints, the sentences of its corpus, and its cache."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from helpers.pretraining.corpus import read_lines
 from helpers.pretraining.language import Pack, load_pack
-from helpers.pretraining.stages import stage_of
+from helpers.pretraining.stages import seed_folders, stage_of
 from helpers.probing.models import Model, find
 from helpers.probing.occurrences import Sample, find_occurrences
 from helpers.probing.probe import Array
@@ -22,12 +23,17 @@ def milestones(steps: Sequence[int]) -> list[int]:
 
 
 def _checkpoints(run: Run) -> list[Model]:
-    folder, name = stage_of(run, "pretraining"), f"our {run.values['layers']}-layer encoder"
+    folders, name = seed_folders(run), f"our {run.values['layers']}-layer encoder"
     steps = [int(step) for step in run.table("pretraining/losses").step]
-    return [
-        Model(name, str(folder / f"step-{step}"), f"{folder.name}/{step}", step, final=step == steps[-1])
-        for step in steps
-    ]
+
+    def at(step: int) -> Model:
+        first, *others = (
+            Model(name, str(folder / f"step-{step}"), f"{folder.name}/{step}", step, final=step == steps[-1])
+            for folder in folders
+        )
+        return replace(first, replicas=tuple(others))
+
+    return [at(step) for step in steps]
 
 
 def corpus_sample(run: Run, pack: Pack, most: int, seed: int) -> Sample:
