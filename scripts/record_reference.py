@@ -1,7 +1,7 @@
 """Make a run's results the book's reference: python scripts/record_reference.py RUN CHAPTER...
 
 A chapter's tables and provenance replace those in `data/reference/`. Tables that hold essays,
-or the replies a second time, are left out, and so is all of the audit but its verdicts.
+or anything a second time, are left out, and so is all of the audit but its verdicts.
 """
 
 import shutil
@@ -14,6 +14,7 @@ from helpers.runs.files import book_root, write_json
 from helpers.runs.folder import Results, reference
 
 LEFT_OUT = ("essays/sample.csv", "generation/replies.csv", "*/stage.json", "audit/[!vc]*", "audit/verdict.json")
+LEFT_OUT += ("pretraining/replicas.json", "context/planted*", "context/erasure.csv")
 
 if len(sys.argv) < 3:
     sys.exit(__doc__)
