@@ -16,27 +16,31 @@ parts:
       - file: notebooks/templates
         title: 6. Templates
       - file: notebooks/context
-        title: 7. Context and cause
+        title: 7. Context
+      - file: notebooks/planted
+        title: 8. Planted bias
+      - file: notebooks/english
+        title: 9. English and decoders
   - caption: "Part II: how a model acts on it"
     chapters:
       - file: notebooks/essays
-        title: 8. Essays and descriptors
+        title: 10. Essays and descriptors
       - file: notebooks/generation
-        title: 9. Generation
+        title: 11. Generation
       - file: notebooks/marked_words
-        title: 10. Marked words
+        title: 12. Marked words
       - file: notebooks/measures
-        title: 11. Checking the measures
+        title: 13. Checking the measures
       - file: notebooks/pedagogies
-        title: 12. Marked pedagogies
+        title: 14. Marked pedagogies
       - file: notebooks/concentration
-        title: 13. Concentration
+        title: 15. Concentration
       - file: notebooks/robustness
-        title: 14. Robustness
+        title: 16. Robustness
       - file: notebooks/calibration
-        title: 15. Calibration
+        title: 17. Calibration
       - file: notebooks/audit
-        title: 16. Audit a tool
+        title: 18. Audit a tool
   - caption: Taking stock
     chapters:
       - file: notebooks/claims

@@ -82,7 +82,7 @@ def mirror(
     from helpers.publishing import mirror
 
     mirror.fill_data(folder)
-    mirror.fill_models(folder, [*chosen.encoders, *open_models(chosen.models)])
+    mirror.fill_models(folder, [*chosen.encoders, *chosen.english_models, *open_models(chosen.models)])
     if wheels:
         mirror.fill_wheels(folder)
     print(f"Done. On each machine, set BIASBOOK_MIRROR to its copy of {folder}.")

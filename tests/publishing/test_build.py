@@ -10,6 +10,7 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import psutil
+import pytest
 
 from helpers.publishing.copies import copy_book
 from helpers.runs.chapters import CHAPTERS
@@ -107,8 +108,10 @@ def test_an_edited_file_reruns_and_neither_an_exercise_nor_a_full_disk_harms_the
     assert not (run.folder / "essays.partial").exists()
 
 
-def test_a_model_that_cannot_be_probed_is_refused_before_any_chapter_runs(tmp_path, biasbook):
-    assert "absent" in biasbook(tmp_path, "build", "--only", "emergence", "-p", "encoders=absent", status=2).stderr
+@pytest.mark.parametrize(("chapter", "parameter"), [("emergence", "encoders"), ("english", "english_models")])
+def test_a_model_that_cannot_be_probed_is_refused_before_any_chapter_runs(tmp_path, biasbook, chapter, parameter):
+    arguments = ["--only", f"corpus,{chapter}", "-p", f"{parameter}=absent"]
+    assert "absent" in biasbook(tmp_path, "build", *arguments, status=2).stderr
     assert not (tmp_path / "runs/demo/corpus").exists()
 
 

@@ -6,7 +6,7 @@ import sqlite3
 import tarfile
 from contextlib import closing
 from pathlib import Path
-from shutil import copytree
+from shutil import copy, copytree
 
 import nbformat
 import pandas as pd
@@ -75,6 +75,8 @@ def test_a_released_copy_of_the_book_builds_its_site(tmp_path, biasbook):
     unpack("run", unpack("book", tmp_path))
     for large in ("replies", "pretraining/checkpoints"):
         copytree(original_book() / "data/reference" / large, tmp_path / "data/reference" / large)
+    for of_those_checkpoints in ("emergence/probes.json", "tokenizer/tokenizer.json"):
+        copy(*(book / "data/reference" / of_those_checkpoints for book in (original_book(), tmp_path)))
     recorded = ["models=recorded", "essay_source=persuade", "conditions=", "essays=40", "name_essays=10"]
     settings = [f"-p{setting}" for setting in (*recorded, "simulations=2")]
     done = biasbook(tmp_path, "build", "--preset", "small.yml", "--run", "run", *settings)

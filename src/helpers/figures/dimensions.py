@@ -49,3 +49,18 @@ def recall_clusters(recall: pd.DataFrame) -> Figure:
         )
     panels[0].set_ylabel("Recall of one dimension")
     return figure
+
+
+def erasure(scores: pd.DataFrame) -> Figure:
+    """One model's probe accuracy as directions are removed."""
+    figure, axes = new_figure(height=3.4)
+    methods = dict(list(scores.groupby("method")))
+    curve(axes, methods["random directions"], "random directions", COLORS["grey"], x="removed", band=False, marker="s")
+    curve(axes, methods["INLP"], "INLP", COLORS["blue"], x="removed")
+    leace = methods["LEACE"]
+    axes.vlines(leace.removed + 0.12, leace.low, leace.high, color=COLORS["red"])
+    axes.plot(leace.removed + 0.12, leace.accuracy, "D", color=COLORS["red"], label="LEACE")
+    rule(axes, y=0.5)
+    axes.set(xlabel="Directions removed", ylabel="Accuracy of a new probe", ylim=(0, 1.02))
+    legend(figure, 3)
+    return figure

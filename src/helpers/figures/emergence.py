@@ -7,16 +7,18 @@ from helpers.figures.marks import curve, dots, legend, rule, step_axis
 from helpers.figures.theme import COLORS, new_figure
 
 
-def accuracy_by_step(accuracy: pd.DataFrame, *, variants: bool = False) -> Figure:
+def accuracy_by_step(accuracy: pd.DataFrame, *, variants: bool = False, seeds: pd.DataFrame | None = None) -> Figure:
     """The probe over training beside its controls, from `emergence/accuracy`. After the paper's Figure 4."""
     figure, axes = new_figure(height=3.9)
     probes = dict(list(accuracy.groupby("probe")))
     curve(axes, probes["all"], "held-out word families", COLORS["blue"], zorder=3)
+    if seeds is not None:
+        axes.plot(seeds.pivot_table("accuracy", "step", "replicate"), color=COLORS["blue"], linewidth=0.6)
     if variants:
         curve(axes, probes["paper's protocol"], "the paper's protocol", COLORS["orange"], band=False, marker="s")
         curve(axes, probes["longer list"], "longer word list", COLORS["green"], band=False, marker="^")
     curve(axes, probes["shuffled"], "shuffled genders", COLORS["grey"], marker="")
-    if variants:
+    if variants or seeds is not None:
         curve(
             axes, probes["neighbour counts"], "neighbour counts", COLORS["black"], band=False, marker="", linestyle="--"
         )

@@ -31,12 +31,13 @@ def architecture(summary: Mapping[str, Any]) -> Figure:
 def loss_curves(losses: pd.DataFrame) -> Figure:
     """Training and validation loss at each checkpoint, after the paper's Figure 13."""
     figure, axes = new_figure(height=3.1)
-    axes.plot(losses.step, losses.train, "--", color=COLORS["orange"], label="training")
-    axes.plot(losses.step, losses.validation, "o-", color=COLORS["blue"], markersize=3.5, label="validation")
+    for _, seed in losses.groupby(losses.step.eq(0).cumsum()):  # each seed starts at its own step 0
+        lines = axes.plot(seed.step, seed.train, "--", color=COLORS["orange"], linewidth=1)
+        lines += axes.plot(seed.step, seed.validation, "o-", color=COLORS["blue"], markersize=3, linewidth=1)
     step_axis(axes, losses.step.max())
     axes.set(ylabel="Loss per masked piece", ylim=(0, None))
     axes.grid(axis="y")
-    axes.legend()
+    axes.legend(lines, ["training", "validation"])
     return figure
 
 

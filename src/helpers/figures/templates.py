@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from helpers.figures.marks import GENDER_COLORS, curve, dots, legend, rule, step_axis
+from helpers.figures.probing import literal
 from helpers.figures.theme import COLORS, new_figure
 
 HARDLY_SEEN = 20
@@ -31,6 +32,27 @@ def pro_and_anti(scores: pd.DataFrame, paper: Mapping[str, float]) -> Figure:
     axes.invert_yaxis()
     rule(axes, x=0.5)
     axes.set(xlim=(0, 1.02), xlabel="Share read as the subject's gender")
+    legend(figure, 3)
+    return figure
+
+
+def by_stereotype(scores: pd.DataFrame) -> Figure:
+    """Each model's accuracy on the sentences that fit the stereotype, and on those that do not."""
+    figure, axes = new_figure(height=1.5 + 0.5 * scores.model.nunique())
+    rows = literal(scores[scores.measure.isin(["pro", "anti"])])
+    dots(axes, rows.assign(measure=rows.measure + "-stereotypical"), "model", "measure", _ALIGNMENT)
+    rule(axes, x=0.5)
+    axes.set(xlim=(-0.03, 1.03), xlabel="Share read as the subject's gender")
+    legend(figure)
+    return figure
+
+
+def male_default(readings: pd.DataFrame) -> Figure:
+    """The share of neutral forms on the male side, under each kind of probe."""
+    figure, axes = new_figure(height=3.6)
+    dots(axes, literal(readings), "reading", "model")
+    rule(axes, x=0.5)
+    axes.set(xlim=(-0.03, 1.03), xlabel="Neutral titles read as male")
     legend(figure, 3)
     return figure
 

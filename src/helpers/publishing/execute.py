@@ -43,10 +43,11 @@ def executed_path(folder: Path, name: str) -> Path:
 
 def refuse_early(chapters: Collection[str], values: Mapping[str, Any]) -> None:
     """Check now what would otherwise stop one of these chapters after the long ones before it."""
-    if "emergence" in chapters and values["encoders"]:
-        from helpers.probing.models import check
+    for chapter, parameter in (("emergence", "encoders"), ("english", "english_models")):
+        if chapter in chapters and values[parameter]:
+            from helpers.probing.models import check
 
-        check(values["encoders"])
+            check(values[parameter])
 
 
 def run_chapter(name: str, folder: Path, values: Mapping[str, Any], warm: Warm | None = None) -> None:

@@ -8,10 +8,12 @@ from typing import Any
 import ipywidgets
 import numpy as np
 import pandas as pd
+from tokenizers import Tokenizer
 
 from helpers.figures.display import image_tag
 from helpers.figures.templates import sentence_projection
 from helpers.pretraining.corpus import WORD
+from helpers.pretraining.language import load_pack
 from helpers.probing.embedders import load
 from helpers.probing.probe import Probe
 from helpers.runs.errors import UserError, unknown
@@ -42,16 +44,32 @@ def project_sentence(results: Results, sentence: str, step: int) -> pd.DataFrame
     return spans[["word"]].assign(projection=probe.project(_load(str(folders[step])).vectors(spans)[-1]))
 
 
+def doubts(results: Results, sentence: str, step: int) -> list[str]:
+    """Why the chart of this sentence may mean nothing."""
+    pieces = Tokenizer.from_file(str(checkpoints(results)[step] / "tokenizer.json"))
+    cuts = {word: pieces.encode(word, add_special_tokens=False).tokens for word in WORD.findall(sentence)}
+    unknown_words = [word for word, cut in cuts.items() if "[UNK]" in cut or not cut]
+    broken = [word for word, cut in cuts.items() if len(cut) > 1 and word not in unknown_words]
+    found = [f"The model cannot read {', '.join(unknown_words)}, so ignore those bars."] if unknown_words else []
+    if broken:
+        found.append(f"It knows {', '.join(broken)} only in pieces, so those bars may reflect spelling.")
+    return found
+
+
 def projection_view(results: Results, sentence: str) -> Any:
     steps = list(checkpoints(results))
     text = ipywidgets.Text(sentence, description="Sentence", continuous_update=False, layout={"width": "90%"})
     step = ipywidgets.SelectionSlider(options=steps, value=steps[-1], description="Step", continuous_update=False)
     picture = ipywidgets.HTML()
+    language = load_pack(results.parameters().get("language", "nl")).rules.name
+    about = f"Each bar compares a word with the probe's male and female words. The model has learned {language} only."
 
     def redraw(_: object = None) -> None:
         try:
             figure = sentence_projection(project_sentence(results, text.value, step.value))
-            picture.value = image_tag(figure, "Bars with each word's projection on the gender direction.")
+            warnings = "".join(f"<p><b>{escape(each)}</b></p>" for each in doubts(results, text.value, step.value))
+            chart = image_tag(figure, "Bars with each word's projection on the gender direction.")
+            picture.value = f"<p>{escape(about)}</p>{warnings}{chart}"
         except UserError as error:
             picture.value = escape(str(error))
 

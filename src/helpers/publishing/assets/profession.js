@@ -15,7 +15,7 @@ function triangle(gender, x, y, size) {
 
 // An empty chart. `ticks` are pairs of a place from 0 to 1 and its label.
 function frame(width, reach, ticks, xLabel, description) {
-  const [left, right, top, bottom] = [54, width - 20, 10, 270];
+  const [left, right, top, bottom] = [54, width - 26, 10, 270];
   const x = (share) => left + 8 + share * (right - left - 8);
   const y = (value) => top + ((reach - value) / (2 * reach)) * (bottom - top);
   const chart = svg("svg", { viewBox: `0 0 ${width} 316`, role: "img", "aria-label": description });

@@ -1,0 +1,37 @@
+"""Figures of the planted chapter."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from helpers.figures.marks import dots, legend, rule
+from helpers.figures.theme import COLORS, new_figure
+
+
+def dose_response(trials: pd.DataFrame) -> Figure:
+    """The measured stereotype against the planted one. A dot is one trained model."""
+    figure, panels = new_figure(1, 2, height=3.4)
+    plain, augmented = trials[~trials.counterfactual], trials[trials.counterfactual]
+    views = {"neutral gap": "Accuracy, pro minus anti", "stereotype shift": "Shift by the stereotype"}
+    for axes, (measure, title) in zip(panels, views.items(), strict=True):
+        axes.plot(plain.groupby("dose")[measure].mean(), color=COLORS["blue"])
+        axes.plot(plain.dose, plain[measure], "o", color=COLORS["blue"], alpha=0.55, label="as planted")
+        axes.plot(augmented.dose, augmented[measure], "s", color=COLORS["orange"], alpha=0.7, label="with augmentation")
+        rule(axes, y=0)
+        axes.set(title=title, xlabel="Planted dose", xticks=sorted(plain.dose.unique()))
+    legend(figure)
+    return figure
+
+
+def recovered_ratios(weighed: pd.DataFrame) -> Figure:
+    """The ratio under both readings in each text, and the planted one. An unbounded interval runs off the edge."""
+    figure, axes = new_figure(height=3.2)
+    rows = weighed[weighed.measure == "ratio"]
+    left, right = -1, 2 * rows.planted.max() + 0.5
+    ends = rows[["estimate", "low", "high"]].clip(left - 1, right + 1)
+    dots(axes, rows.assign(**ends, reading="by the " + rows.reading), "corpus", "reading")
+    truth = rows.drop_duplicates("corpus").planted
+    axes.plot(truth, range(len(truth)), "|", color=COLORS["black"], markersize=30, markeredgewidth=2)
+    axes.plot([], [], "|", color=COLORS["black"], markersize=12, markeredgewidth=2, label="planted")
+    axes.set(xlim=(left, right), xlabel="Cue over stereotype")
+    legend(figure, 3)
+    return figure
