@@ -80,8 +80,8 @@ def http(demo):
 
 
 @pytest.fixture(params=["disk", "http"])
-def page(request, browser):
-    with opened(browser, request.getfixturevalue(request.param)) as page:
+def page(request, browser, disk, http):
+    with opened(browser, {"disk": disk, "http": http}[request.param]) as page:
         yield page
 
 
@@ -304,7 +304,7 @@ def json_in(path):
 
 def run_all(page, chapter):
     page.goto(f"lab/tree/notebooks/{chapter}.ipynb?reset")
-    expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]:visible")).to_be_visible(timeout=SLOW)
+    expect(page.get_by_text("(ipykernel) | Idle")).to_be_visible(timeout=SLOW)  # the toolbar says idle with no kernel
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
 

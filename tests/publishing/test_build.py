@@ -73,7 +73,7 @@ def test_a_failed_chapter_names_its_cell_and_keeps_finished_work(tmp_path, biasb
     notebook.cells.insert(2, nbformat.v4.new_code_cell("share = 1 / 0"))
     nbformat.write(notebook, tmp_path / "notebooks/generation.ipynb")
     error = biasbook(tmp_path, "build", "--only", "generation", "--no-site", status=1).stderr
-    assert "generation stopped in cell 3 (share = 1 / 0): ZeroDivisionError" in error
+    assert "generation stopped in cell 2 (share = 1 / 0): ZeroDivisionError" in error
     kept = tables(tmp_path / "runs/demo", ["essays"])
     own = ["-p", "essay_source=absent.csv", "-p", "models=local:m"]
     error = biasbook(tmp_path, "build", "--only", "essays", "--no-site", *own, status=2).stderr

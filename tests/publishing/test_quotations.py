@@ -28,12 +28,20 @@ def passages_in(files, run):
 
 
 def test_a_site_built_beside_the_essays_quotes_them_only_when_asked(mirror, tmp_path, biasbook):
-    command = ["build", "--run", "run", "--only", "marked_words,explorers", "-p", "essays=150"]
-    run, quoted = Results(tmp_path / "run"), []
-    for asked in ([], ["-p", "quote_essays=true"]):
-        biasbook(tmp_path, *command, *asked)
-        files = [
-            path for kind in ("html", "js", "json", "ipynb", "csv") for path in run.folder.glob(f"html/**/*.{kind}")
-        ]
-        quoted.append(len(passages_in(files, run)))
-    assert quoted[0] == 0 < quoted[1]
+    command, run = ["build", "--run", "run", "--only", "marked_words,explorers"], Results(tmp_path / "run")
+    biasbook(tmp_path, *command)
+    files = [path for kind in ("html", "js", "json", "ipynb", "csv") for path in run.folder.glob(f"html/**/*.{kind}")]
+    assert passages_in([run.folder / "essays/sample.csv"], run) and not passages_in(files, run)
+
+    def cells():
+        return [html.unescape(c) for c in re.findall(r"<td>(.*?)</td>", page.read_text("utf-8"))]
+
+    page = run.folder / "html/notebooks/marked_words.html"
+    hidden = cells()
+    biasbook(tmp_path, *command, "-p", "quote_essays=true")
+    changed = [(before, after) for before, after in zip(hidden, cells(), strict=True) if before != after]
+    assert changed
+    essays = " ".join(words(" ".join(run.table("essays/sample").text)))
+    for before, after in changed:
+        quotes = re.fullmatch("(.+)".join(map(re.escape, before.split("[quotes the essay]"))), after).groups()
+        assert quotes and all(" ".join(words(quote)) in essays for quote in quotes)
