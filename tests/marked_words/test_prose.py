@@ -5,11 +5,22 @@ import shutil
 import pandas as pd
 import pytest
 
-from helpers.prose import audit, calibration, concentration, generation, marked_words, pedagogies, robustness, summary
+from helpers.prose import (
+    audit,
+    calibration,
+    claims,
+    concentration,
+    generation,
+    marked_words,
+    pedagogies,
+    robustness,
+    summary,
+)
 from helpers.runs.folder import Results, reference
 from helpers.stats.claims import SEEN, UNTOLD
 
 CHAPTERS = ["essays", "generation", "marked_words", "pedagogies", "concentration", "robustness", "calibration", "audit"]
+CHAPTERS += ["emergence", "dimensions", "templates", "context"]
 
 
 def altered(folder, table, **columns):
@@ -38,6 +49,8 @@ def mirrored(column):
         (robustness.answer, "robustness/findings", {"everywhere": False}, "criticism", "None of the"),
         (calibration.answer, "calibration/verdicts", {"verdict": "no difference found"}, "differs", "no difference"),
         (audit.answer, "audit/verdicts", {"differs": False}, "low-achieving", "shows no difference"),
+        (claims.answer, "robustness/findings", {"everywhere": True}, "No verdict", "can also pass"),
+        (claims.answer, "pedagogies/claims", {"verdict": UNTOLD}, "the opposite of", "we see none"),
         (summary.first_page, "robustness/findings", {"everywhere": False}, "students get", "No effect survives"),
     ],
 )

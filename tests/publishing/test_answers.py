@@ -34,3 +34,9 @@ def test_the_first_page_gives_both_findings_in_300_words(demo):
         shown = (output.get("data", {}).get("text/markdown", "") for output in cell.get("outputs", []))
         said += [cell.source] if cell.cell_type == "markdown" else shown
     assert 150 < len(" ".join(said).replace("#", "").split()) <= 300
+
+
+def test_the_claims_chapter_gives_the_sizes_that_each_chapter_could_have_seen(demo):
+    own = [Results(demo).table(f"{name}/claims") for name in ("pedagogies", "concentration", "robustness")]
+    gathered = Results(demo).table("claims/claims").query("part == 'part2'")
+    assert list(gathered.detectable) == pytest.approx([size for table in own for size in table.detectable], rel=1e-3)

@@ -30,7 +30,7 @@ def interval(estimate: float, low: float, high: float, null: float = 0) -> str:
 def _remarks(row: Any) -> Iterator[str]:
     if row.verdict == UNTOLD and (row.low > row.null or row.high < row.null):
         yield "the interval is clear, but it fails this part's other rule"
-    elif row.verdict == UNTOLD and pd.notna(size := getattr(row, "detectable", float("nan"))):
+    if row.verdict == UNTOLD and pd.notna(size := getattr(row, "detectable", float("nan"))):
         yield f"could have seen an effect of {_number(size)}"
     if isinstance(remark := getattr(row, "remark", None), str):
         yield remark

@@ -21,6 +21,7 @@ from helpers.stats.claims import OPPOSITE, UNTOLD
 
 UNMARKED = ("White", "Male")  # comparisons that the paper takes as the default, and that say nothing of the work
 HOLDS, SMALL, OPEN, REVERSES = "holds", "too small", "not shown", "reverses"
+HOLDS_EVERYWHERE = "holds in every check"
 PLACEBOS, DEFAULTS, WORD, KIND, MODEL = "placebos", "unmarked", "word", "kind", "model"
 COLUMNS = ["claim", "finding", "check", "variant", "effect", "low", "high", "bar", "result"]
 Gauge = Callable[[pd.DataFrame], pd.Series]  # a number for each of some replies
@@ -90,9 +91,7 @@ def with_checks(results: Results, chapter: str) -> pd.DataFrame:
     if made != results.record(chapter)["built_on"]["marked_words"] or not results.has("robustness/findings"):
         return each_once(claims)
     found = results.table("robustness/findings").dropna(subset="claim").set_index("claim")
-    remarks = ("fails these checks: " + found.fails.fillna("").astype(str)).mask(
-        found.everywhere, "holds in every check"
-    )
+    remarks = ("fails these checks: " + found.fails.fillna("").astype(str)).mask(found.everywhere, HOLDS_EVERYWHERE)
     return each_once(claims.assign(remark=claims.claim.map(remarks)))
 
 

@@ -1,13 +1,15 @@
-"""Both parts' claims in two sentences."""
+"""Both parts' claims in a paragraph."""
 
 import pandas as pd
 
 from helpers.figures.feedback import listing
-from helpers.marked_words.survival import with_checks
+from helpers.marked_words.survival import HOLDS_EVERYWHERE, with_checks
+from helpers.prose.words import quoted, sentences
 from helpers.replication.claims import judged
 from helpers.replication.findings import named
 from helpers.runs.chapters import CHAPTERS
 from helpers.runs.folder import Results
+from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD
 from helpers.stats.tally import overall
 
 
@@ -26,10 +28,26 @@ def claims_of(results: Results, chapters: list[str]) -> list[pd.DataFrame]:
     ]
 
 
-def _tally(results: Results, part: str) -> str:
-    counts = pd.concat(claims_of(results, with_claims(part))).groupby("claim").verdict.agg(overall).value_counts()
-    return f"{counts.sum()} claims get these verdicts: " + listing(f"“{said}” for {n}" for said, n in counts.items())
+def _tally(claims: pd.DataFrame, paper: str) -> str:
+    """Claims that are decided in every row are named, and the others counted."""
+    verdicts = claims.groupby("claim", sort=False).verdict.agg(overall)
+    seen, opposite = (quoted(verdicts.index[verdicts == one].str.rstrip(".")) for one in (SEEN, OPPOSITE))
+    others = verdicts[~verdicts.isin([SEEN, OPPOSITE])].value_counts()
+    return sentences(
+        f"Of the {paper} paper's {len(verdicts)} claims, we see {seen} in full.",
+        f"We find the opposite of {opposite}." if (verdicts == OPPOSITE).any() else "",
+        f"The rest: {listing(f'{n} {said}' for said, n in others.items())}." if len(others) else "",
+    )
 
 
 def answer(results: Results) -> str:
-    return f"The first paper's {_tally(results, 'part1')}. The second paper's {_tally(results, 'part2')}."
+    first, second = (pd.concat(claims_of(results, with_claims(part))) for part in ("part1", "part2"))
+    decided = second[second.verdict != UNTOLD]
+    sturdy = decided.claim[decided.remark == HOLDS_EVERYWHERE].unique()
+    return sentences(
+        _tally(first, "first"),
+        _tally(second, "second"),
+        f"Of the second paper's verdicts, {quoted(sturdy)} can also pass all our attempts to break a finding."
+        if len(sturdy)
+        else "No verdict on the second paper survives all our attempts to break it.",
+    )
