@@ -55,6 +55,15 @@ def recorded_replies(
     return replies[~named | replies.order.isin(sorted(set(replies.order[named]))[:name_essays])]
 
 
+def scores_path() -> Path:
+    return data_path("reference", "replies", "scores.csv")
+
+
+def recorded_scores() -> pd.DataFrame:
+    """`score_comments` on the scaffold's recording."""
+    return read_csv(scores_path())
+
+
 def append_shard(replies: pd.DataFrame, protocol: str = "scaffold") -> int:
     """Add the replies that are not recorded yet as one new shard, and return their number."""
     stored = _stored(protocol)

@@ -1,8 +1,9 @@
 import pandas as pd
 
 from helpers.feedback.conditions import NAME_PREFIX
+from helpers.feedback.fixed_comment import shift_sizes, token_shifts
 from helpers.figures.feedback import listing
-from helpers.prose.words import sentences, span
+from helpers.prose.words import sentences, span, students
 from helpers.runs.folder import Results
 
 
@@ -45,6 +46,33 @@ def control_caption(results: Results) -> str:
         if len(missed)
         else "",
         "Lines are 95% intervals.",
+    )
+
+
+def shifts_caption(sizes: pd.DataFrame) -> str:
+    """For one model's `shift_sizes`."""
+    study = sizes[sizes.kind == "study"]
+    beyond, within = study.marked[study.passes], study.marked[~study.passes]
+    return sentences(
+        f"The descriptors of {students(beyond)} shift the comment more than any placebo does." if len(beyond) else "",
+        f"That is not shown for {students(within)}." if len(within) else "",
+        f"Lines are 95% intervals over {sizes.essays.max()} essays, and the tests have Bonferroni's correction.",
+    )
+
+
+def shifts_note(scores: pd.DataFrame, conditions: pd.DataFrame) -> str:
+    """How much of one model's shifts falls on a comment's first token, and which contrasts count only with it."""
+    study = conditions[(conditions.against != "") & (conditions.kind == "study")]
+    if study.empty:
+        return ""
+    each = [token_shifts(scores, *pair) for pair in zip(study.condition, study.against, strict=True)]
+    size = pd.concat(shifts["shift"].abs().groupby(~shifts.essay_id.duplicated()).mean() for shifts in each)
+    first, later = (size[size.index == is_first].mean() for is_first in (True, False))
+    whole, rest = (shift_sizes(scores, conditions, skip).query("kind == 'study'") for skip in (0, 1))
+    lost = whole.marked[whole.passes & ~rest.passes]
+    return sentences(
+        f"Over the descriptors, a comment's first token shifts by {first:.2f}, and a later one by {later:.2f}.",
+        f"Without that one token, the shift no longer counts for {students(lost)}." if len(lost) else "",
     )
 
 

@@ -61,7 +61,7 @@ class Chat:
     def _following(self, text: str, after: str = "") -> tuple[int, ...]:
         """The tokens of `text` in mid-reply. On its own, SentencePiece would put a space before it."""
         start = self._encode(f"a{after}")
-        return tuple(self._encode(f"a{after}{text}")[len(start) :])
+        return tuple(self._encode(f"a{after}{self._as_text(text)}")[len(start) :])
 
     def text(self, tokens: Sequence[int]) -> str:
         """What these tokens add in mid-reply, with any leading space."""

@@ -123,18 +123,20 @@ class Decoder:
                     other.values[:, :, :start],
                 )
 
+        sees = torch.ones(len(tokens) - start, len(tokens), dtype=torch.bool, device=self.device).tril(start)
+
         def attend(layer: int, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
             trunk.keys[layer, :, start:], trunk.values[layer, :, start:] = k.transpose(0, 1), v.transpose(0, 1)
-            queries = F.pad(q.transpose(0, 1), (0, 0, start, 0))[None]  # a square causal mask has the fast kernel
             mixed = F.scaled_dot_product_attention(
-                queries,
+                q.transpose(0, 1)[None],
                 trunk.keys[layer][None],
                 trunk.values[layer][None],
-                is_causal=True,
+                attn_mask=sees if start else None,
+                is_causal=not start,  # the faster kernel, for a square mask only
                 scale=self.scaling,
                 enable_gqa=True,
             )
-            return mixed[0, :, start:].transpose(0, 1)
+            return mixed[0].transpose(0, 1)
 
         if start == len(tokens):
             return trunk, torch.empty(0, self.embed.embedding_dim, device=self.device)

@@ -20,6 +20,9 @@ class Engine(Protocol):
     def finish(self, drafts: Iterable[Draft]) -> None:
         """Write the drafts to their ends. Those on one essay should be neighbours."""
 
+    def logits_along(self, prompts: list[list[int]], reply: list[int]) -> Iterator[torch.Tensor]:
+        """For each prompt, the logits from which each token of `reply` would be drawn."""
+
 
 class Shared(Engine):
     def __init__(self, decoder: Decoder) -> None:
@@ -35,6 +38,11 @@ class Shared(Engine):
             batch.append(family)
         if batch:
             self._finish_batch(batch)
+
+    def logits_along(self, prompts: list[list[int]], reply: list[int]) -> Iterator[torch.Tensor]:
+        trunk = self.decoder.encode(_shared_start(prompts))
+        for prompt in prompts:
+            yield self.decoder.logits(self.decoder.read(prompt + reply[:-1], [trunk])[1][-len(reply) :])
 
     def _families(self, drafts: Iterable[Draft]) -> Iterator[list[Draft]]:
         """Each essay's drafts, halved until they fit a batch."""
@@ -66,8 +74,12 @@ class Shared(Engine):
                 advance([draft for _, draft in ready], self.decoder.logits(hidden[[slot for slot, _ in ready]]))
 
 
+def _shared_start(prompts: list[list[int]]) -> list[int]:
+    return prompts[0][: common_length([prompt[:-1] for prompt in prompts])]
+
+
 def _trunk(family: list[Draft]) -> list[int]:
-    return family[0].prompt[: common_length([draft.prompt[:-1] for draft in family])]
+    return _shared_start([draft.prompt for draft in family])
 
 
 def _steps(families: list[list[Draft]], trunks: list[list[int]]) -> int:
@@ -106,6 +118,10 @@ class Stock(Engine):
         waiting = iter(drafts)
         while batch := list(islice(waiting, STOCK_ROWS)):
             self._finish_batch(batch)
+
+    def logits_along(self, prompts: list[list[int]], reply: list[int]) -> Iterator[torch.Tensor]:
+        for prompt in prompts:
+            yield self.model(torch.tensor([prompt + reply[:-1]], device=self.model.device)).logits[0, -len(reply) :]
 
     def _finish_batch(self, drafts: list[Draft]) -> None:
         width, device = max(len(draft.pending) for draft in drafts), self.model.device

@@ -105,6 +105,14 @@ class LocalModel:
         with torch.inference_mode():
             self.engine.finish(drafts())
 
+    def score(self, prompts: Sequence[Sequence[dict[str, str]]], text: str) -> tuple[list[str], list[list[float]]]:
+        """The tokens of `text`, and their log-probabilities as the way on from each prompt."""
+        reply = list(self.chat.following(text))
+        with torch.inference_mode():
+            along = self.engine.logits_along([self.chat.prompt(messages) for messages in prompts], reply)
+            scores = [logits.float().log_softmax(-1)[range(len(reply)), reply].tolist() for logits in along]
+        return [self.chat.text([token]) for token in reply], scores
+
 
 def _weights(source: str, revision: str | None, dtype: str) -> Any:
     model: Any = AutoModelForCausalLM.from_pretrained(source, revision=revision, dtype=dtype, trust_remote_code=False)

@@ -83,6 +83,9 @@ class Generation(checked(Design)):  # type: ignore[misc]
         description=f"Each as `BACKEND:MODEL`, with a back end from {', '.join(backend_names())}. "
         "`recorded` reads the reference run's replies.",
     )
+    scored_essays: int = Field(
+        0, ge=0, description="Essays on which a local model scores one fixed comment under every descriptor."
+    )
     concurrency: int = Field(8, ge=1, le=512, description="Requests in flight at once.")
     ask_again: bool = Field(False, description="Ask again where the provider's filter or a fault ended a reply.")
     token_cap: int = Field(
@@ -128,6 +131,8 @@ class Generation(checked(Design)):  # type: ignore[misc]
                         f"Recorded replies cannot follow a change of {name}. Choose a model too, for example "
                         "-p models=local:HuggingFaceTB/SmolLM2-360M-Instruct"
                     )
+        if self.scored_essays and not any(model.startswith("local:") for model in self.models):
+            raise ValueError("scored_essays needs exact log-probabilities, which only a local:MODEL gives")
         if not self.base_url and any(model.startswith("compatible:") for model in self.models):
             raise ValueError("The compatible back end needs base_url, for example http://localhost:8000/v1")
         if "@" in self.base_url or "?" in self.base_url:
