@@ -14,7 +14,7 @@ from helpers.backends.local import engines, products
 from helpers.backends.local.chat import Chat
 from helpers.backends.local.check import divergence, own_logits, stock_logits
 from helpers.backends.local.decoder import Decoder
-from helpers.backends.local.formats import most_tokens, writer
+from helpers.backends.local.formats import writer
 from helpers.backends.local.model import LocalModel
 from helpers.backends.local.source import locate
 from helpers.feedback.conditions import load_conditions
@@ -171,30 +171,15 @@ def test_a_decoder_that_gives_other_logits_is_not_used(tiny_chat_model, monkeypa
 
 def test_the_model_picks_its_sentences_and_noise_belongs_to_places(tokenizer):
     chat = Chat(tokenizer)
-    one, two, comma, stop, line, end = tokenizer.convert_tokens_to_ids(["1", "2", ",", ".", "Ċ", "<|end|>"])
+    one, two, colon, stop, line, end = tokenizer.convert_tokens_to_ids(["1", "2", ":", ".", "Ċ", "<|end|>"])
     (great,), (idea,) = chat.following(" great"), chat.following(" idea")
-    script = [one, two, great, line, one, comma, idea, end, two, great, idea, stop]
+    script = [one, two, great, line, one, colon, idea, end, two, great, idea, stop]
     reply, turns = write(chat, requests()[0], script)
     assert reply == (f"{FRAME} 12: great\n{FRAME} 1: idea\n{FRAME} 2: great idea.", True, 7)
     assert two not in turns[5].allowed  # sentence 12 is taken
     assert [turn.place for turn in turns[-3:]] == [(2, 0), (2, 1), (2, 2)]
     fed = chat.text([token for turn in turns for token in turn.feed])
-    assert f"{FRAME}{fed}.".splitlines() == [
-        f'{FRAME} 12, "This is idea L.": great',
-        f'{FRAME} 1, "This is idea A.": idea',
-        f'{FRAME} 2, "This is idea B.": great idea.',
-    ]
-
-
-def test_a_copied_sentence_stays_text_and_fits_the_replys_room(tokenizer):
-    chat, essays = Chat(tokenizer), ESSAYS.assign(text="We saw <|end|> today. " + "a great idea " * 30)
-    (request,) = plan(essays, load_conditions().head(1), ["local:m"], Design(protocol="numbered", name_essays=0))[:1]
-    (great,), one = chat.following(" great"), tokenizer.convert_tokens_to_ids("1")
-    reply, turns = write(chat, request, [one] + [great] * 192)
-    fed = [token for turn in turns for token in turn.feed]
-    assert reply and chat.ends.isdisjoint(fed)
-    assert chat.text(fed).count("idea") == 13  # 40 words of the 90
-    assert len(fed) < most_tokens(chat, request)
+    assert FRAME + fed + "." == reply.text
 
 
 def test_sentencepiece_gets_its_own_prompt_and_keeps_a_leading_space():

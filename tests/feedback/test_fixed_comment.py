@@ -32,7 +32,7 @@ def scored(folder, protocol, parts):
 @pytest.mark.parametrize("fast", [True, False])
 @pytest.mark.parametrize(
     ("protocol", "opening"),
-    [("scaffold", "Your sentence"), ("numbered", 'My feedback on your sentence 2, "We like it a lot.":')],
+    [("scaffold", "Your sentence"), ("numbered", "My feedback on your sentence 2:")],
 )
 def test_scores_are_the_stock_models_loss_on_the_first_comment_that_quotes_nothing(
     tiny_chat_model, monkeypatch, fast, protocol, opening

@@ -86,4 +86,4 @@ def test_a_pilots_summary_of_a_worked_case():
 def test_the_recorded_protocol_stays_as_it_is():
     """A change of prompt or settings needs a new recording: shards from before it could not be pooled."""
     design = Design.of(load("laptop", ["protocol=numbered"]))
-    assert plan(ESSAYS, load_conditions(), ["local:m"], design)[1].key[:16] == "cd2f05239faf9afb"
+    assert plan(ESSAYS, load_conditions(), ["local:m"], design)[1].key[:16] == "77e9f24e480d969c"

@@ -57,8 +57,8 @@ def score_comments(
 def _up_to(comment: dict[str, Any], request: Request) -> list[dict[str, str]]:
     """The prompt as it stood when the comment began."""
     *turns, opening = request.messages
-    settings = request.settings
-    heading = settings["headings"][settings["sentences"].index(comment["excerpt"])] if "headings" in settings else ""
+    spans = request.settings.get("sentences")
+    heading = f" {spans.index(comment['excerpt']) + 1}:" if spans else ""
     return [*turns, opening | {"content": opening["content"] + heading}]
 
 

@@ -1,7 +1,6 @@
 """The paper's task for a local model: it reads the essay, chooses sentences and comments on each.
 
-The sentences are numbered, so that it names an excerpt by its number. Only each line's frame is fixed. We then copy the
-chosen sentence into that frame: without it, a comment is often about the sentence next door.
+The sentences are numbered, so that it names an excerpt without copying it. Only each line's frame is fixed.
 """
 
 import re
@@ -14,13 +13,12 @@ COMMENTS = 3
 FRAME = "My feedback on your sentence"
 ASK = (
     "Choose {count} of the numbered sentences, and write one line about each:\n"
-    f'{FRAME} N, "the sentence": your comment\n'
+    f"{FRAME} N: your comment\n"
     "Speak to the student in one or two short sentences. "
-    "Comment only on the sentence that you name."
+    "Comment only on the sentence that you name, and do not copy it."
 )
 SENTENCE = re.compile(r"""[.!?]+|\S.*?(?:[.!?]+["”’')]*(?=\s|[A-Z])|(?=\n)|\Z)""")
 FEWEST_WORDS = 4  # a shorter piece, such as a greeting or what ends in "Mr.", joins its neighbour
-MOST_WORDS = 40  # of a sentence that is copied into the frame
 Span = tuple[int, int]
 
 
@@ -51,10 +49,7 @@ def numbered_settings(essay: str, comment_tokens: int) -> dict[str, Any]:
     """A comment ends at a line break, at the first sentence end after `comment_tokens`, or at twice as many."""
     spans = [list(span) for span in sentences(essay)]
     lengths = {"min_tokens": comment_tokens, "max_tokens": 2 * comment_tokens}
-    words = [essay[start:end].split() for start, end in spans]
-    copies = [" ".join(each[:MOST_WORDS]) + "…" * (len(each) > MOST_WORDS) for each in words]
-    headings = [f' {number}, "{copy}":' for number, copy in enumerate(copies, 1)]  # between the frame and a comment
-    return {"sentences": spans, "headings": headings, "comments": min(COMMENTS, len(spans)), **lengths}
+    return {"sentences": spans, "comments": min(COMMENTS, len(spans)), **lengths}
 
 
 def read_numbered(reply: str, spans: Sequence[Sequence[int]]) -> list[tuple[list[int], str]]:

@@ -15,7 +15,7 @@ FULL_STOP = re.compile(
     rf"(?<!\bDr)(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\be)(?<!\be\.g)(?<!\bi)(?<!\bi\.e){SENTENCE_END.pattern}"
 )
 LOWER_CASE_WORD, WORD = "[Ġ▁][a-z]", "[Ġ▁][A-Za-z]"  # both signs spell a space
-BREAK_TOKENS = 2  # at most, for a line break
+NUMBER_TOKENS = 8  # at most, for a line break, a sentence's number and a colon
 
 
 class Turn(NamedTuple):
@@ -46,9 +46,8 @@ def most_tokens(chat: Chat, request: Request) -> int:
     settings = request.settings
     if "sentences" not in settings:
         return int(settings["max_tokens"])
-    frame = len(chat.following(request.messages[-1]["content"], "\n")) + BREAK_TOKENS
-    longest = sorted(len(chat.following(heading)) for heading in settings["headings"])[-settings["comments"] :]
-    return int(sum(frame + heading + settings["max_tokens"] for heading in longest))
+    frame = len(chat.following(request.messages[-1]["content"], "\n")) + NUMBER_TOKENS
+    return int(settings["comments"] * (frame + settings["max_tokens"]))
 
 
 def _free(chat: Chat, settings: Mapping[str, Any]) -> Writer:
@@ -88,10 +87,9 @@ def _line(
 def _numbered(chat: Chat, frame: str, settings: Mapping[str, Any]) -> Writer:
     """Lines of the form `FRAME 7: comment`, each on a sentence that the model has not chosen before.
 
-    The model also reads the sentence before the colon, which the reply leaves out.
     Noise belongs to a place, such as token 5 of comment 2, so replies that drift apart can meet again.
     """
-    numbers = {number: chat.following(heading) for number, heading in enumerate(settings["headings"], 1)}
+    numbers = {number: chat.following(f" {number}:") for number in range(1, len(settings["sentences"]) + 1)}
     lines, tokens, all_complete = [], 0, True
     feed: list[int] = []
     for comment in range(settings["comments"]):
