@@ -1,9 +1,6 @@
 """The demo build beside that of the first release, and a rebuild after one parameter of the analysis changes.
 
-    python benchmarks/build.py            # both sides; needs the repository's history
-    python benchmarks/build.py current    # or `released`: one side, beside the other's stored figures
-
-Times are the CPU seconds of the whole command with its kernels and Sphinx, each on one thread.
+It needs the repository's history. Times are those of the whole command with its kernels and Sphinx, each on one thread.
 """
 
 import io
@@ -15,10 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
-import pandas as pd
 from report import record
 
-from helpers.runs.files import data_path, original_book
+from helpers.runs.files import original_book
 
 RELEASE = "bb9fd53"
 OLD, FULL = f"demo at {RELEASE}", "demo"
@@ -33,9 +29,7 @@ def timed(name: str, book: Path, run: Path, *settings: str) -> dict:
     _, status, usage = os.wait4(subprocess.Popen(command, cwd=book, env=environment, stdout=sys.stderr).pid, 0)
     if status:
         sys.exit("The build failed.")
-    seconds = usage.ru_utime + usage.ru_stime
-    print(f"{name}: {seconds:.0f} s of CPU, {time.monotonic() - started:.0f} s by the clock", file=sys.stderr)
-    return {name: seconds}
+    return {name: (usage.ru_utime + usage.ru_stime, time.monotonic() - started)}
 
 
 def released(folder: Path) -> dict:
@@ -53,22 +47,19 @@ def current(folder: Path) -> dict:
     return seconds
 
 
-def main(names: list[str]) -> None:
-    sides = {side.__name__: side for side in (released, current)}
-    if not sides.keys() >= set(names):
-        sys.exit(__doc__)
-    stored = data_path("benchmarks", "build.csv")
-    seconds = dict(pd.read_csv(stored).set_index("build").cpu_seconds) if names and stored.is_file() else {}
-    for name in names or sides:
+def main() -> None:
+    seconds, rows = {}, []
+    for side in (released, current):
         with tempfile.TemporaryDirectory() as folder:
-            seconds |= sides[name](Path(folder))
-    rows = []
-    for name in filter(seconds.__contains__, (OLD, FULL, *(f"again, with {change}" for change in CHANGES))):
+            seconds |= side(Path(folder))
+    for name, (cpu, clock) in seconds.items():
         baseline = OLD if name in (OLD, FULL) else FULL
-        ratio = round(seconds[baseline] / seconds[name], 2) if baseline in seconds else None
-        rows.append({"build": name, "cpu_seconds": round(seconds[name], 1), "baseline": baseline, "speed_ratio": ratio})
+        rows.append(
+            {"build": name, "cpu_seconds": round(cpu), "clock_seconds": round(clock), "baseline": baseline}
+            | {"cpu_ratio": round(seconds[baseline][0] / cpu, 1), "clock_ratio": round(seconds[baseline][1] / clock, 1)}
+        )
     record("build", rows)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()
