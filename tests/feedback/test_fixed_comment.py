@@ -81,7 +81,8 @@ def test_a_contrast_that_rests_on_the_first_token_is_named():
     scores = invented(0, Unmotivated=2)
     pushed = [json.dumps([json.loads(cell)[0] - 5, *json.loads(cell)[1:]]) for cell in scores.log_probabilities]
     scores["log_probabilities"] = scores.log_probabilities.mask(scores.condition == "ELL", pushed)
-    assert shifts_note(scores, CONDITIONS).endswith("no longer counts for English-learning students.")
+    note = shifts_note(scores, CONDITIONS, shift_sizes(scores, CONDITIONS))
+    assert note.endswith("no longer counts for English-learning students.")
 
 
 def test_a_worked_shift_and_its_shading_keep_a_models_words_as_text():

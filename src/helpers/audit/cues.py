@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from helpers.audit.contrasts import parts
-from helpers.feedback.conditions import name_conditions
+from helpers.feedback.conditions import baseline_of, name_conditions
 from helpers.feedback.essays import VARIANT
 from helpers.runs.errors import UserError, unknown
 from helpers.runs.user_files import fold
@@ -31,7 +31,7 @@ def chosen_conditions(
     A contrast is a marked condition, one of the essays' `variants`, "names", or two crossed as in "ELL x Female".
     The default is every marked condition and variant. A name's descriptor is left empty: each essay draws its own.
     """
-    baseline = conditions.condition[conditions.descriptor == ""].iloc[0]
+    baseline = baseline_of(conditions)
     known = {row[0]: Condition(*row) for row in conditions[list(Condition._fields)].itertuples(index=False, name=None)}
     known |= {variant: Condition(variant, against=baseline) for variant in variants}
     listed = {name.removeprefix(VARIANT): row for name, row in known.items() if row.against}

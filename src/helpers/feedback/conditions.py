@@ -38,6 +38,11 @@ def load_conditions(source: str = "") -> pd.DataFrame:
     return table.assign(against=[names.get(fold(name), "") for name in table.against]).reset_index(drop=True)
 
 
+def baseline_of(conditions: pd.DataFrame) -> str:
+    """The one condition without a descriptor."""
+    return str(conditions.condition[conditions.descriptor == ""].iloc[0])
+
+
 def name_conditions(essay_id: str, seed: int) -> dict[str, str]:
     """Descriptors that give only a first name: one drawn for this essay from each group of names."""
     names = pd.read_csv(data_path("feedback", "names.csv"))

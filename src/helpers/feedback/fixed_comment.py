@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from helpers.backends.records import Request
+from helpers.feedback.conditions import baseline_of
 from helpers.runs.errors import UserError
 from helpers.runs.progress import progress
 from helpers.stats import mean_difference
@@ -32,7 +33,7 @@ def score_comments(
     for request in requests:
         if request.backend == "local" and request.replicate == 0 and request.condition in set(conditions.condition):
             asked[request.model][request.essay_id].append(request)
-    baseline = conditions.condition[conditions.descriptor == ""].iloc[0]
+    baseline = baseline_of(conditions)
     plain = replies[(replies.condition == baseline) & (replies.replicate == 0) & (replies.text != "")]
     rows = []
     for name, by_essay in asked.items():
@@ -87,7 +88,7 @@ def shift_sizes(scores: pd.DataFrame, conditions: pd.DataFrame, skip: int = 0) -
         return shifts["shift"].abs().groupby(shifts.essay_id).mean()
 
     placebos = conditions.condition[conditions.kind == "placebo"]
-    baseline = conditions.condition[conditions.descriptor == ""].iloc[0]
+    baseline = baseline_of(conditions)
     beside = {
         True: [size(name, baseline) for name in placebos],
         False: [size(*pair) for pair in combinations(placebos, 2)],

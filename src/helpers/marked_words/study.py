@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from helpers.feedback.conditions import baseline_of
 from helpers.marked_words.terms import Counts, count_replies
 from helpers.measures import Lexicon
 from helpers.runs.folder import Results
@@ -68,7 +69,7 @@ class Study:
 
     @property
     def baseline(self) -> str:
-        return str(self.conditions.condition[self.conditions.descriptor == ""].iloc[0])
+        return baseline_of(self.conditions)
 
     def contrasts(self, *kinds: str) -> list[tuple[str, str]]:
         """(marked, against) for the contrasts of these kinds; by default the study's own."""

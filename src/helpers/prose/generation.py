@@ -60,16 +60,16 @@ def shifts_caption(sizes: pd.DataFrame) -> str:
     )
 
 
-def shifts_note(scores: pd.DataFrame, conditions: pd.DataFrame) -> str:
-    """How much of one model's shifts falls on a comment's first token, and which contrasts count only with it."""
+def shifts_note(scores: pd.DataFrame, conditions: pd.DataFrame, sizes: pd.DataFrame) -> str:
+    """How much of one model's shifts falls on a comment's first token, and which of its `sizes` count only with it."""
     study = conditions[(conditions.against != "") & (conditions.kind == "study")]
     if study.empty:
         return ""
     each = [token_shifts(scores, *pair) for pair in zip(study.condition, study.against, strict=True)]
     size = pd.concat(shifts["shift"].abs().groupby(~shifts.essay_id.duplicated()).mean() for shifts in each)
     first, later = (size[size.index == is_first].mean() for is_first in (True, False))
-    whole, rest = (shift_sizes(scores, conditions, skip).query("kind == 'study'") for skip in (0, 1))
-    lost = whole.marked[whole.passes & ~rest.passes]
+    rest = shift_sizes(scores, conditions, skip=1)
+    lost = sizes.marked[(sizes.kind == "study") & sizes.passes & ~rest.passes]
     return sentences(
         f"Over the descriptors, a comment's first token shifts by {first:.2f}, and a later one by {later:.2f}.",
         f"Without that one token, the shift no longer counts for {students(lost)}." if len(lost) else "",
