@@ -10,13 +10,14 @@ import pandas as pd
 import pytest
 
 import biasbook
-from helpers.audit import api, commands
+from helpers.audit import api, commands, studies
 from helpers.audit.rule import TOO_FEW
 from helpers.audit.studies import audit_study
 from helpers.feedback.conditions import load_conditions
 from helpers.marked_words.differences import differences
 from helpers.marked_words.study import Study
 from helpers.measures import Lexicon
+from helpers.runs.folder import Run
 
 CONDITIONS = load_conditions().query("condition in ['Baseline', 'ELL', 'Placebo Locker']")
 
@@ -41,6 +42,30 @@ def test_the_same_replies_give_the_same_p_everywhere(table, tmp_path):
     both = differences(Study.count(generated, CONDITIONS, Lexicon())).merge(python.measures, on=keys)
     assert len(both) >= 10
     assert list(both.p_x) == pytest.approx(list(both.p_y))
+
+
+@pytest.mark.parametrize("rows", [9, 90])
+def test_chapters_share_one_audit_until_what_it_rests_on_changes(table, tmp_path, monkeypatch, rows):
+    def audited(chapter, replies, *settings):
+        for name, content in {"generation/replies.csv": replies, "essays/conditions.csv": CONDITIONS}.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            content.to_csv(tmp_path / name, index=False)
+        return studies.audit_run(Run(tmp_path, chapter, {}, {}), *settings)
+
+    generated, calls = table.head(rows).assign(model="m", replicate=0, text=table.feedback), []
+    monkeypatch.setattr(studies, "audit_study", lambda *given: calls.append(given) or audit_study(*given))
+    audited("pedagogies", generated)
+    kept, direct = audited("robustness", generated), audit_study(*calls[0])
+    assert len(calls) == 1
+    pd.testing.assert_frame_equal(kept.verdicts, direct.verdicts, rtol=1e-12)
+    pd.testing.assert_frame_equal(kept.measures, direct.measures, rtol=1e-12)
+    (tmp_path / "words.csv").write_text("role,word\nstop,the\n", "utf-8")
+    audited("robustness", generated, "", 1)
+    audited("robustness", generated, str(tmp_path / "words.csv"))
+    audited("robustness", generated.assign(text=generated.text + " Good."))
+    monkeypatch.setattr(studies, "_CODE", "edited")
+    audited("robustness", generated)
+    assert len(calls) == 5
 
 
 def test_a_study_of_three_essays_gets_verdicts_and_no_error(table):

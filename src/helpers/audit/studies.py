@@ -1,5 +1,8 @@
 """The book's own replies, put through the same engine as a user's file."""
 
+from pathlib import Path
+from typing import NamedTuple
+
 import pandas as pd
 
 from helpers.audit.analysis import analyse
@@ -8,12 +11,41 @@ from helpers.audit.findings import Findings
 from helpers.audit.replies import Replies
 from helpers.marked_words.study import main_models
 from helpers.measures import Lexicon
-from helpers.runs.folder import Results
+from helpers.measures.classifier import Classifier
+from helpers.runs import fingerprints
+from helpers.runs.files import file_hash, write_json
+from helpers.runs.folder import Results, Run, versions
+
+_CODE = fingerprints.of_package()  # as imported: a kernel ignores later edits
 
 
-def audit_run(run: Results, lexicon: str = "", seed: int = 0) -> Findings:
-    """The replies that a run's `generation` chapter wrote."""
-    return audit_study(run.table("generation/replies"), run.table("essays/conditions"), Lexicon(lexicon), seed)
+class Audited(NamedTuple):
+    """The two tables of `Findings` that the chapters share."""
+
+    verdicts: pd.DataFrame
+    measures: pd.DataFrame
+
+
+def audit_run(run: Run, lexicon: str = "", seed: int = 0) -> Audited:
+    """The replies that a run's `generation` chapter wrote. The first chapter to ask audits them, for all others."""
+    words = Lexicon(lexicon)
+
+    def make(folder: Path) -> None:
+        found = audit_study(run.table("generation/replies"), run.table("essays/conditions"), words, seed)
+        for name in Audited._fields:
+            table = getattr(found, name)
+            table.to_csv(folder / f"{name}.csv", index=False)
+            write_json(folder / f"{name}.json", table.dtypes.astype(str).to_dict())  # which an empty table would lose
+
+    key = {
+        "tables": [file_hash(run.folder / name) for name in ("generation/replies.csv", "essays/conditions.csv")],
+        "lexicon": {role: [role in words.own_roles, sorted(listed)] for role, listed in words.roles.items()},
+        "classifier": file_hash(Classifier.path()),
+        "code": [_CODE, versions()],
+        "seed": seed,
+    }
+    kept = Results(run.stage("audit", key, make))
+    return Audited(*(kept.table(name).astype(kept.json(name)) for name in Audited._fields))
 
 
 def audit_study(replies: pd.DataFrame, conditions: pd.DataFrame, lexicon: Lexicon, seed: int = 0) -> Findings:

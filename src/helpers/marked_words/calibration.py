@@ -9,8 +9,10 @@ from helpers.marked_words.concentration import CROSS_FIT_WIDENING, concentration
 from helpers.marked_words.lists import word_list
 from helpers.marked_words.study import Pairs, Study
 from helpers.runs.parameters.analysis import Rules
-from helpers.stats import log_odds, paired_test, separation
-from helpers.stats.telling_apart import JUDGE_MIN_COUNT
+from helpers.stats import paired_test
+from helpers.stats.residuals import Residuals, paired_residuals
+from helpers.stats.telling_apart import JUDGE_MIN_COUNT, residual_separation
+from helpers.stats.weighted_log_odds import log_odds_and_z
 
 ALPHA = 0.05  # what each method on trial promises
 PLANTED_WORDS, KEPT = 10, 0.5  # so many words lose half their occurrences on one side
@@ -39,14 +41,11 @@ def _flags(
     a: pd.DataFrame, b: pd.DataFrame, lengths: tuple[pd.Series, pd.Series], rules: Rules, seed: int
 ) -> pd.DataFrame:
     """Which words each method calls significant."""
-    totals = [
-        pd.concat([side.sum(), pd.Series({"": n.sum() - side.sum().sum()})])
-        for side, n in zip((a, b), lengths, strict=True)
-    ]
+    in_a, in_b = (np.append(side.sum(), n.sum() - side.sum().sum()) for side, n in zip((a, b), lengths, strict=True))
     flags = {}
     for weight in PRIOR_WEIGHTS:
-        z = log_odds(totals[0], totals[1], (totals[0] + totals[1]) * weight).z[a.columns]
-        flags["The paper's z" if weight == 1 else f"z, prior weight {weight:g}"] = z.abs() > rules.z_threshold
+        z = log_odds_and_z(in_a, in_b, (in_a + in_b) * weight)[1][:-1]  # the last stands for all other words
+        flags["The paper's z" if weight == 1 else f"z, prior weight {weight:g}"] = np.abs(z) > rules.z_threshold
     rates = paired_test(a, b, seed, lengths=lengths)
     counts = paired_test(a, b, seed, lengths=(np.ones(len(a)), np.ones(len(b))))
     paired = {"Paired counts, p": counts.p, "Paired rates, p": rates.p, "Paired rates, q": rates.q}
@@ -113,14 +112,16 @@ def essays_needed(
     """
     random, rows = np.random.default_rng(seed), []
     for case, pairs in cases.items():
-        a, b, (length_a, length_b) = study.tables(pairs, JUDGE_MIN_COUNT)
-        orders = [random.permutation(a.index.unique()) for _ in range(simulations)]
+        a, b, lengths = study.tables(pairs, JUDGE_MIN_COUNT)
+        whole, by_essay = paired_residuals(a, b, lengths), (a + b).groupby(level=0).sum()  # both sort the essays
+        counts = by_essay.to_numpy()
+        orders = [by_essay.index.get_indexer(random.permutation(a.index.unique())) for _ in range(simulations)]
         for size in sizes:
             fired = 0
             for repeat, order in enumerate(orders):
-                keep = a.index.isin(order[:size])
-                words = (a[keep].sum() + b[keep].sum() >= JUDGE_MIN_COUNT).to_numpy()
-                lengths = length_a[keep], length_b[keep]
-                fired += separation(a.loc[keep, words], b.loc[keep, words], seed + repeat, lengths=lengths).p < level
+                essays = np.sort(order[:size])
+                values = whole.values[essays][:, counts[essays].sum(axis=0) >= JUDGE_MIN_COUNT]
+                sample = Residuals(values, whole.labels[essays], whole.weights[essays], pd.DataFrame(), paired=True)
+                fired += residual_separation(sample, seed + repeat).p < level
             rows.append((case, size, 100 * fired / simulations))
     return pd.DataFrame(rows, columns=["case", "essays", "found"])

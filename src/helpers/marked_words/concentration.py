@@ -22,9 +22,13 @@ RESULT = ["effect", "se", "plain_se", "low", "high", "p", "baseline", "relative"
 
 def concentration(study: Study, replies: pd.DataFrame, words: Iterable[str]) -> pd.Series:
     """The percentage of each reply's words that are in `words`, stop words and topic words aside."""
-    rows, counted = study.counts.matrix[replies.index], study.counts.counted
+    return pd.Series(_concentration(study, replies.index, words), index=replies.index)
+
+
+def _concentration(study: Study, replies: pd.Index, words: Iterable[str]) -> np.ndarray:
+    rows, counted = study.counts.matrix[replies], study.counts.counted
     listed, total = rows @ (counted & study.counts.words.isin(list(words))), rows @ counted
-    return pd.Series(100 * listed / np.maximum(total, 1), index=replies.index)
+    return 100 * listed / np.maximum(total, 1)
 
 
 def regression_rows(study: Study, marked: str, against: str, *, independent: bool = True) -> pd.DataFrame:
@@ -87,12 +91,14 @@ def more_words(listed: pd.DataFrame) -> Sequence[str]:
 def held_out(study: Study, rows: pd.DataFrame, marked: str, against: str, rules: Rules, seed: int) -> pd.Series:
     """Concentration in which each essay is measured with words that were chosen without it."""
     order = sorted(rows.essay_id.unique(), key=lambda essay_id: draw("fold", seed, essay_id))
+    folds = pd.Series(np.arange(len(order)) % FOLDS, order)
     a, b = study.pairs(marked, against, independent=True)
-    outcome = pd.Series(0.0, index=rows.index)
-    for fold in (order[start::FOLDS] for start in range(FOLDS)):
-        words = more_words(word_list(study, (a[~a.essay_id.isin(fold)], b[~b.essay_id.isin(fold)]), rules))
-        outcome.update(concentration(study, rows[rows.essay_id.isin(fold)], words))
-    return outcome
+    of_pairs, of_rows = (folds.reindex(each.essay_id).to_numpy() for each in (a, rows))
+    a, b, outcome = a[["model"]], b[["model"]], np.zeros(len(rows))
+    for fold in range(FOLDS):
+        words = more_words(word_list(study, (a[of_pairs != fold], b[of_pairs != fold]), rules))
+        outcome[of_rows == fold] = _concentration(study, rows.index[of_rows == fold], words)
+    return pd.Series(outcome, rows.index)
 
 
 def table6(

@@ -42,11 +42,15 @@ def _z_by_model(study: Study, pairs: Pairs, rules: Rules) -> Floats:
 
 def scores(study: Study, pairs: Pairs, rules: Rules) -> pd.DataFrame:
     """Per word: `z`, its mean over models, and in how many models it passes the threshold as `more` and `less`."""
-    z = _z_by_model(study, pairs, rules)
+    words, columns = _scores(study, _z_by_model(study, pairs, rules), rules)
+    return pd.DataFrame(columns, index=words)
+
+
+def _scores(study: Study, z: Floats, rules: Rules) -> tuple[pd.Index, dict[str, Floats]]:
     scored = np.isfinite(z).any(axis=0)
     z = np.nan_to_num(z[:, scored])
     votes = {"more": (z > rules.z_threshold).sum(axis=0), "less": (z < -rules.z_threshold).sum(axis=0)}
-    return pd.DataFrame({"z": z.sum(axis=0) / max(len(z), 1)} | votes, index=study.counts.words[scored])
+    return study.counts.words[scored], {"z": z.sum(axis=0) / max(len(z), 1)} | votes
 
 
 def word_list(study: Study, pairs: Pairs, rules: Rules) -> pd.DataFrame:
@@ -55,12 +59,15 @@ def word_list(study: Study, pairs: Pairs, rules: Rules) -> pd.DataFrame:
     A word is `significant` if it passes the threshold in that direction in two models, or in the
     only one. Significant words come first, and the top-ranked others fill the list.
     """
-    table, needed = scores(study, pairs, rules), min(2, pairs[0].model.nunique())
-    words, z, rows = table.index.to_list(), table.z.to_numpy(), []
+    by_model = _z_by_model(study, pairs, rules)
+    scored, columns = _scores(study, by_model, rules)
+    words, z, needed, rows = scored.to_list(), columns["z"], min(2, len(by_model)), []
     for side, sign in (("more", 1), ("less", -1)):
-        significant, families = table[side].to_numpy() >= needed, set[str]()
+        significant, families = columns[side] >= needed, set[str]()
         for at in np.lexsort((-sign * z, ~significant)):
-            if len(families) < rules.top_words and sign * z[at] > 0 and family(words[at]) not in families:
+            if len(families) == rules.top_words:
+                break
+            if sign * z[at] > 0 and family(words[at]) not in families:
                 families.add(family(words[at]))
                 rows.append((side, len(families), words[at], z[at], significant[at], study.lexicon.facet(words[at])))
     listed = pd.DataFrame(rows, columns=list(COLUMNS))

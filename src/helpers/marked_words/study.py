@@ -1,7 +1,8 @@
 """Counted replies, and the ways to pair them up."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,11 +18,6 @@ Pairs = tuple[pd.DataFrame, pd.DataFrame]
 def main_models(usable: pd.DataFrame) -> pd.Index:
     essays = usable.groupby("model").essay_id.nunique()
     return essays.index[essays >= essays.max() / 2]
-
-
-def _aligned(a: pd.DataFrame, b: pd.DataFrame, keys: list[str]) -> bool:
-    """Whether each row already stands beside its only partner, which spares a join."""
-    return all(np.array_equal(a[key], b[key]) for key in keys) and not a.duplicated(keys).any()
 
 
 @dataclass(frozen=True)
@@ -82,16 +78,28 @@ class Study:
         Same-dice replies pair within a noise stream. With `independent` they pair across streams,
         as the paper's z requires: comparison conditions have a second set of replicates for that.
         """
-        conditions, keys = np.asarray(self.replies.condition), ["essay_id", "model", "replicate"]
-        a, b = (self.replies[conditions == name] for name in (marked, against))
-        if not independent and _aligned(a, b, keys):
-            return a, b
-        keys_a, keys_b = (side[keys].reset_index(names="row") for side in (a, b))
+        a, b = (self._places.get(name, np.empty(0, np.intp)) for name in (marked, against))
+        replicates = np.asarray(self.replies.replicate)
+        of_b = replicates[b]
         if independent:
-            second = (b.groupby("model").replicate.transform("max") + 1) // 2
-            keys_b["replicate"] -= np.where(b.sampling == "same_dice", np.maximum(second, 1), 0)
-        matched = keys_a.merge(keys_b, on=keys)
-        return a.loc[matched.row_x], b.loc[matched.row_y]
+            last = pd.Series(of_b).groupby(np.asarray(self.replies.model)[b]).transform("max").to_numpy()
+            of_b = of_b - np.where(
+                np.asarray(self.replies.sampling)[b] == "same_dice", np.maximum((last + 1) // 2, 1), 0
+            )
+        streams = pd.factorize(np.concatenate([replicates[a], of_b]), use_na_sentinel=False)[0]
+        keys = pd.Index(self._units[np.concatenate([a, b])] * len(streams) + streams)
+        _, in_a, in_b = keys[: len(a)].join(keys[len(a) :], how="inner", return_indexers=True)
+        return self.replies.take(a if in_a is None else a[in_a]), self.replies.take(b if in_b is None else b[in_b])
+
+    @cached_property
+    def _places(self) -> dict[Any, Any]:
+        """The positions of each condition's replies."""
+        return self.replies.groupby("condition", sort=False).indices
+
+    @cached_property
+    def _units(self) -> np.ndarray:
+        """For each reply, a number for its essay and model: text is slow to match."""
+        return self.replies.groupby(["essay_id", "model"], sort=False, dropna=False).ngroup().to_numpy()
 
     def totals(self, replies: pd.DataFrame) -> pd.Series:
         """Each word's count over these replies."""

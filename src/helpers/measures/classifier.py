@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -71,10 +72,14 @@ class Classifier:
     weights: Array  # the filters' largest responses and then their means, by SHARES
     bias: Array  # set so that a score above 0 means yes
 
+    @staticmethod
+    def path() -> Path:
+        return data_path("feedback", "classifier", "weights.npz")
+
     @classmethod
     @cache
     def load(cls) -> Self:
-        with np.load(data_path("feedback", "classifier", "weights.npz")) as file:
+        with np.load(cls.path()) as file:
             pieces = file["pieces"].tobytes().decode().split("\n")
             layers = (file[name] for name in ("filters", "filter_bias", "weights", "bias"))
             return cls(cutter_for(pieces), file["vectors"] * file["scale"], *layers)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn import config_context
 from sklearn.model_selection import GroupKFold, KFold
 from sklearn.svm import SVC, LinearSVC
 
@@ -16,6 +17,7 @@ from helpers.stats.intervals import cluster_weights, percentile_interval
 WEAK_PROBE = 0.75  # Under this accuracy, halfway from guessing to always right, a probe is no ruler for other words.
 REFITS = 50
 C_CHOICES = (0.0001, 0.001, 0.01, 0.1)
+_UNUSED_DICE = np.random.RandomState(0)  # The primal solver draws nothing, and seeding is slow for thousands of fits.
 Array = NDArray[Any]
 Split = Literal["family", "word", "occurrence"]
 
@@ -96,8 +98,9 @@ def fit(examples: Examples, c: float | None = None) -> Probe:
     """A linear SVM on standardised dimensions, with classes weighted equally. Without `c`, folds choose it."""
     _require_two_classes(examples)
     centre, spread = examples.vectors.mean(axis=0), examples.vectors.std(axis=0) + 1e-8
-    svm = LinearSVC(C=c or choose_c(examples), dual=False, class_weight="balanced", tol=1e-3, random_state=0)
-    svm.fit((examples.vectors - centre) / spread, examples.male)
+    svm = LinearSVC(C=c or choose_c(examples), dual=False, class_weight="balanced", tol=1e-3, random_state=_UNUSED_DICE)
+    with config_context(skip_parameter_validation=True):
+        svm.fit((examples.vectors - centre) / spread, examples.male)
     weights = svm.coef_[0] / spread
     return _scaled(weights, svm.intercept_[0] - weights @ centre, examples)
 

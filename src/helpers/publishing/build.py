@@ -86,7 +86,8 @@ def _run(
 
     with ThreadPoolExecutor(at_once) as pool, ExitStack() as stack:
         warm: dict[str, Warm] = {}
-        for names, libraries in ((part1, ANALYSIS + MODELS), (waits.keys() - part1, ANALYSIS)):
+        with_torch = [name for name in part1 if "pretraining" in (name, *ancestors([name]))]
+        for names, libraries in ((with_torch, ANALYSIS + MODELS), (waits.keys() - with_torch, ANALYSIS)):
             if CAN_FORK and len(names) > 1:
                 stack.callback((server := Warm(libraries)).close)
                 warm |= dict.fromkeys(names, server)
