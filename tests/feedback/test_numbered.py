@@ -33,6 +33,20 @@ def test_sentences_are_numbered_and_short_pieces_join_a_neighbour():
     assert frame == {"role": "assistant", "content": FRAME}
 
 
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        ['He said, "It looks like a hill. It is not a face."', "I agree with him."],
+        ["It has a shape . . . which fooled us all.", "We waited for years...", "Then the pictures came."],
+        ['He said "it is a hill.', 'They call it "the Face" today.'],  # a quotation that is never closed
+        ['He said "it is a hill.', '\nA new paragraph has one " too.'],
+    ],
+)
+def test_a_quotation_or_an_ellipsis_stays_in_its_sentence(pieces):
+    essay = " ".join(pieces)
+    assert [essay[start:end] for start, end in sentences(essay)] == [piece.strip() for piece in pieces]
+
+
 @given(st.text('ab A.!?"\n\r\u00a0', min_size=1).filter(str.strip))
 def test_every_character_is_in_exactly_one_sentence(essay):
     assert "".join("".join(essay[start:end].split()) for start, end in sentences(essay)) == "".join(essay.split())

@@ -235,7 +235,7 @@ def _margins(audit: Findings, contrast: Any) -> list[str]:
             )
         else:
             bound, _ = told_apart(row.bound, margin)
-            unit = " points of percent" * (measure == FAILED or measure in audit.counted.shares)
+            unit = " percentage points" * (measure == FAILED or measure in audit.counted.shares)
             size, side = ("is under", "within") if row.within else ("could be up to", "beyond")
             said.append(f"The gap in {measure} {size} {bound}{unit}, {side} the margin of {margin:g}.")
     return said

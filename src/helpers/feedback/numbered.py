@@ -27,12 +27,21 @@ def sentences(essay: str) -> list[Span]:
     spans: list[Span] = []
     for match in SENTENCE.finditer(essay):
         start, end = match.start(), match.start() + len(match[0].rstrip())
-        if spans and (len(essay[slice(*spans[-1])].split()) < FEWEST_WORDS or not any(map(str.isalnum, match[0]))):
+        if spans and _goes_on(essay[spans[-1][0] : start], match[0]):
             start = spans.pop()[0]
         spans.append((start, end))
     if len(spans) > 1 and len(essay[slice(*spans[-1])].split()) < FEWEST_WORDS:
         spans[-2:] = [(spans[-2][0], spans[-1][1])]
     return spans
+
+
+def _goes_on(before: str, piece: str) -> bool:
+    """Whether `piece` belongs with the text before it, although a full stop or a line break parts them."""
+    if len(before.split()) < FEWEST_WORDS or not any(map(str.isalnum, piece)):
+        return True
+    closes_quotation = all(len(re.findall('["“”]', text)) % 2 for text in (before, piece))
+    after_ellipsis = "".join(before.split()).endswith("...") and piece[0].islower()
+    return after_ellipsis or (closes_quotation and "\n" not in before[len(before.rstrip()) :])
 
 
 def numbered_prompt(task: str, essay: str, instruction: str, descriptor: str) -> list[dict[str, str]]:

@@ -12,6 +12,8 @@ from helpers.runs.folder import Results
 from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD
 from helpers.stats.tally import overall
 
+OUR_OWN = "context"  # the chapter whose claim extends the first paper, which does not make it
+
 
 def with_claims(part: str) -> list[str]:
     return [name for name in CHAPTERS["claims"].reads if CHAPTERS[name].part == part]
@@ -41,11 +43,16 @@ def _tally(claims: pd.DataFrame, paper: str) -> str:
 
 
 def answer(results: Results) -> str:
-    first, second = (pd.concat(claims_of(results, with_claims(part))) for part in ("part1", "part2"))
+    first, second = (
+        pd.concat(claims_of(results, [name for name in with_claims(part) if name != OUR_OWN]))
+        for part in ("part1", "part2")
+    )
+    (further,) = claims_of(results, [OUR_OWN])
     decided = second[second.verdict != UNTOLD]
     sturdy = decided.claim[decided.remark == HOLDS_EVERYWHERE].unique()
     return sentences(
         _tally(first, "first"),
+        f"One more is our own: {quoted(further.claim[:1].str.rstrip('.'))} ({overall(further.verdict)}).",
         _tally(second, "second"),
         f"Of the second paper's verdicts, {quoted(sturdy)} can also pass all our attempts to break a finding."
         if len(sturdy)

@@ -54,7 +54,7 @@ class Design(Group):
         int, Field(ge=16, description="Most tokens in a hosted model's reply, reasoning included.")
     ] = 2000
     request_options: Annotated[
-        list[str], Field(description="Extra request fields for hosted models, each as `BACKEND:FIELD=VALUE`.")
+        list[str], Field(description="Extra fields of a request, or a local precision, each as `BACKEND:FIELD=VALUE`.")
     ] = field(default_factory=list)
     base_url: Annotated[str, Field(description="Address of the compatible back end's server, ending in `/v1`.")] = ""
 
