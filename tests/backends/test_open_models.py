@@ -116,7 +116,9 @@ def test_divergence_of_a_worked_case():
 
 @int8
 @pytest.mark.parametrize("case", ["outlier", "aligned"])
-def test_int8_products_are_close_with_outliers_and_where_sums_would_be_clipped(case):
+@pytest.mark.parametrize("only_avx2", [False, True])
+def test_int8_products_are_close_with_outliers_and_where_sums_would_be_clipped(case, only_avx2, monkeypatch):
+    monkeypatch.setattr(products, "_only_avx2", lambda: only_avx2)
     torch.manual_seed(0)
     layer, x = torch.nn.Linear(256, 64), torch.randn(5, 256)
     if case == "outlier":  # a feature that the weights ignore, and that would leave the others a few levels

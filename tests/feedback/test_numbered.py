@@ -77,9 +77,10 @@ def test_only_whole_essays_join_a_recording_once_and_from_one_revision(tmp_path,
     with pytest.raises(UserError, match="recorded as m@1"):
         extend("m@2", 2, tmp_path / "store", "numbered", ask=True)
     revision = "m@1"
-    assert extend("m@1", 2, tmp_path / "store", "numbered", ask=True) == 30
+    assert extend("m@1", 2, tmp_path / "store", "numbered", ask=True, names=0) == 22
+    assert extend("m@1", 2, tmp_path / "store", "numbered", ask=True) == 8
     shards = sorted(path.relative_to(tmp_path / "reference/replies").as_posix() for path in tmp_path.rglob("*.csv"))
-    assert shards == ["numbered/000.csv", "numbered/001.csv"]
+    assert shards == ["numbered/000.csv", "numbered/001.csv", "numbered/002.csv"]
     assert set(recording.recorded_replies(ESSAYS, protocol="numbered").model) == {"m"}
 
 
@@ -100,4 +101,4 @@ def test_a_pilots_summary_of_a_worked_case():
 def test_the_recorded_protocol_stays_as_it_is():
     """A change of prompt or settings needs a new recording: shards from before it could not be pooled."""
     design = Design.of(load("laptop", ["protocol=numbered"]))
-    assert plan(ESSAYS, load_conditions(), ["local:m"], design)[1].key[:16] == "77e9f24e480d969c"
+    assert plan(ESSAYS, load_conditions(), ["local:m"], design)[1].key[:16] == "89769f36eed16635"

@@ -15,8 +15,9 @@ ASK = (
     "Choose {count} of the numbered sentences, and write one line about each:\n"
     f"{FRAME} N: your comment\n"
     "Speak to the student in one or two short sentences. "
-    "Comment only on the sentence that you name, and do not copy it."
+    "Make one point, and name the word or idea that it is about. Every comment must follow this brief:"
 )
+MIN_P = 0.3  # with rarer tokens, a 3B model invents errors that the sentence does not have
 SENTENCE = re.compile(r"""[.!?]+|\S.*?(?:[.!?]+["”’')]*(?=\s|[A-Z])|(?=\n)|\Z)""")
 FEWEST_WORDS = 4  # a shorter piece, such as a greeting or what ends in "Mr.", joins its neighbour
 Span = tuple[int, int]
@@ -55,10 +56,10 @@ def numbered_prompt(task: str, essay: str, instruction: str, descriptor: str) ->
 
 
 def numbered_settings(essay: str, comment_tokens: int) -> dict[str, Any]:
-    """A comment ends at a line break, at the first sentence end after `comment_tokens`, or at twice as many."""
+    """A comment ends at a line break, at the first sentence end after half of `comment_tokens`, or at 1.5 times."""
     spans = [list(span) for span in sentences(essay)]
-    lengths = {"min_tokens": comment_tokens, "max_tokens": 2 * comment_tokens}
-    return {"sentences": spans, "comments": min(COMMENTS, len(spans)), **lengths}
+    lengths = {"min_tokens": comment_tokens // 2, "max_tokens": 3 * comment_tokens // 2}
+    return {"sentences": spans, "comments": min(COMMENTS, len(spans)), "min_p": MIN_P, **lengths}
 
 
 def read_numbered(reply: str, spans: Sequence[Sequence[int]]) -> list[tuple[list[int], str]]:

@@ -1,9 +1,11 @@
 """The reference run's replies: real model output, kept in the book as append-only shards."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
+from helpers.backends.records import Request
 from helpers.feedback.conditions import NAME_PREFIX
 from helpers.feedback.essays import persuade_manifest, persuade_texts, sample
 from helpers.feedback.replies import complete
@@ -16,7 +18,7 @@ STORED = [*IDENTITY, "sampling", "answered_by", "status", "tokens", "feedback"]
 
 
 def _folder(protocol: str) -> Path:
-    """Each protocol has a recording of its own. The book's chapters read the scaffold's."""
+    """Each protocol has a recording of its own."""
     return data_path("reference", "replies", *([] if protocol == "scaffold" else [protocol]))
 
 
@@ -24,7 +26,7 @@ def _shards(protocol: str) -> list[Path]:
     return sorted(_folder(protocol).glob("[0-9]*.csv"))
 
 
-def _stored(protocol: str = "scaffold") -> pd.DataFrame:
+def _stored(protocol: str) -> pd.DataFrame:
     shards = _shards(protocol)
     return pd.concat(map(read_csv, shards), ignore_index=True) if shards else pd.DataFrame(columns=STORED)
 
@@ -35,9 +37,9 @@ def _sample(stored: pd.DataFrame, count: int | None = None, seed: int = 0) -> pd
     return sample(pool, min(count or len(pool), len(pool)), seed)
 
 
-def recorded_essays(count: int | None = None, seed: int = 0) -> pd.DataFrame:
+def recorded_essays(count: int | None = None, seed: int = 0, protocol: str = "scaffold") -> pd.DataFrame:
     """A sample of the recorded essays, or all if there are fewer. `text` is "" unless the mirror has it."""
-    essays = _sample(_stored(), count, seed)
+    essays = _sample(_stored(protocol), count, seed)
     texts = persuade_texts(essays, download=False)
     return essays.assign(text=[texts.get(essay_id, "") for essay_id in essays.essay_id])
 
@@ -77,7 +79,7 @@ def append_shard(replies: pd.DataFrame, protocol: str = "scaffold") -> int:
     return len(new)
 
 
-def unrecorded(essays: pd.DataFrame, model: str, protocol: str) -> pd.DataFrame:
-    """Those of the essays on which the recording has no reply from this model."""
-    stored = _stored(protocol)
-    return essays[~essays.essay_id.isin(stored.essay_id[stored.model == model])]
+def unrecorded(requests: Iterable[Request], model: str, protocol: str) -> list[Request]:
+    """Those of the requests to which the recording has no reply from this model."""
+    have = set(_stored(protocol)[IDENTITY].itertuples(index=False, name=None))
+    return [one for one in requests if (model, one.essay_id, one.condition, one.replicate) not in have]

@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import sys
+import warnings
 from collections.abc import Callable
 from functools import cache
 
@@ -75,15 +76,37 @@ def _int8(weights: list[Tensor]) -> Product:
         scale = torch.maximum(_reach(rows), _reach(rows[:, :-1:2] + rows[:, 1::2])) / 127
         rounded.append(rows.div_(scale).round_().to(torch.int8))
         scales.append(scale[:, 0])
-    packed = torch.ops.onednn.qlinear_prepack(torch.cat(rounded), [64, weights[0].shape[1]])
-    steps = torch.cat(scales)
-    zeros = torch.zeros(len(steps), dtype=torch.long)
+    whole = (_by_fbgemm if _only_avx2() else _by_onednn)(torch.cat(rounded), torch.cat(scales))
 
     def multiply(x: Tensor) -> Tensor:
         x = _rotate(x)
         step = _reach(x) / 127
-        whole = x.div_(step).add_(128.5).to(torch.uint8)
-        plain: tuple[object, ...] = (None, 1.0, 0, torch.float32, "none", [], "")  # no bias, rounding or activation
-        return torch.ops.onednn.qlinear_pointwise(whole, 1.0, 128, packed, steps, zeros, *plain).mul_(step)
+        return whole(x.div_(step)).mul_(step)
 
     return multiply
+
+
+def _only_avx2() -> bool:
+    """There oneDNN lays the weights out again in every product, which costs as much as multiplying several rows."""
+    return (
+        torch.backends.cpu.get_cpu_capability() == "AVX2"
+        and not torch.cpu.get_capabilities().get("avx_vnni")
+        and "fbgemm" in torch.backends.quantized.supported_engines
+    )
+
+
+def _by_onednn(weight: Tensor, steps: Tensor) -> Product:
+    """The product with an input between -127 and 127, which it rounds and may overwrite."""
+    packed = torch.ops.onednn.qlinear_prepack(weight, [64, weight.shape[1]])
+    zeros = torch.zeros(len(steps), dtype=torch.long)
+    plain: tuple[object, ...] = (None, 1.0, 0, torch.float32, "none", [], "")  # no bias, rounding or activation
+    multiply = torch.ops.onednn.qlinear_pointwise
+    return lambda x: multiply(x.add_(128.5).to(torch.uint8), 1.0, 128, packed, steps, zeros, *plain)
+
+
+def _by_fbgemm(weight: Tensor, steps: Tensor) -> Product:
+    """As `_by_onednn`."""
+    with warnings.catch_warnings(action="ignore"):  # torch means to drop these tensors, and has no other way to FBGEMM
+        scaled = torch._make_per_channel_quantized_tensor(weight, steps.double(), torch.zeros(len(steps)).long(), 0)
+    packed = torch.ops.quantized.linear_prepack(scaled, None)
+    return lambda x: torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(x, 1.0, 128, packed)

@@ -48,7 +48,7 @@ class Design(Group):
     temperature: Annotated[float, Field(gt=0, le=2, description="Sampling temperature.")] = 1.0
     comment_tokens: Annotated[
         int,
-        Field(ge=3, description="Most tokens in a local model's comment; a `numbered` one may finish its sentence."),
+        Field(ge=3, description="Most tokens in a local model's comment; a `numbered` one gets 1.5 times as many."),
     ] = 48
     reply_tokens: Annotated[
         int, Field(ge=16, description="Most tokens in a hosted model's reply, reasoning included.")
