@@ -44,6 +44,15 @@ def test_the_same_replies_give_the_same_p_everywhere(table, tmp_path):
     assert list(both.p_x) == pytest.approx(list(both.p_y))
 
 
+def test_the_book_pools_its_models_within_each_essay(table):
+    one = table.assign(model="a", replicate=0, text=table.feedback)
+    other = one.assign(model="b", text="Thank you.")
+    alone, pooled = (audit_study(pd.concat(both), CONDITIONS, Lexicon()) for both in ([one], [one, other]))
+    gaps = [found.measures.query("marked == 'ELL' and measure == 'mechanics'").squeeze() for found in (alone, pooled)]
+    assert gaps[1].effect == pytest.approx(gaps[0].effect / 2) and gaps[0].effect > 10
+    assert (list(pooled.verdicts.essays), list(pooled.verdicts.replies)) == ([30, 30], [60, 60])
+
+
 @pytest.mark.parametrize("rows", [9, 90])
 def test_chapters_share_one_audit_until_what_it_rests_on_changes(table, tmp_path, monkeypatch, rows):
     def audited(chapter, replies, *settings):

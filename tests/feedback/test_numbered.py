@@ -12,11 +12,12 @@ from helpers.feedback import essays as essay_files
 from helpers.feedback import recording
 from helpers.feedback.conditions import load_conditions
 from helpers.feedback.numbered import FRAME, numbered_prompt, sentences
-from helpers.feedback.pilot import control_test, label_counts
-from helpers.feedback.replies import complete, tidy
+from helpers.feedback.pilot import label_counts
+from helpers.feedback.replies import as_read, complete, tidy
 from helpers.feedback.requests import plan
 from helpers.runs.errors import UserError
 from helpers.runs.files import book_root
+from helpers.runs.folder import reference
 from helpers.runs.parameters import load
 from helpers.runs.parameters.generation import Design
 
@@ -88,14 +89,21 @@ def test_a_pilots_summary_of_a_worked_case():
     pilot = pd.DataFrame(
         {
             "model": "m",
-            "essay_id": [*"abcd", *"abcd"],
             "condition": ["Baseline"] * 4 + ["Control"] * 4,
             "label": ["usable"] * 3 + ["wrong"] + ["usable", "generic"] * 2,
-            "mechanics": [0, 0, 0, 100, 100, 100, 100, 100],
         }
     )
     assert label_counts(pilot).to_numpy().tolist() == [[3, 0, 1, 75], [2, 2, 0, 50]]
-    assert control_test(pilot).to_numpy().tolist() == [[25, 100, 3, 0, 0.25]]
+
+
+def test_the_labelled_comments_are_the_recordings_own():
+    replies = recording.recorded_replies(protocol="numbered")
+    replies = replies.assign(model=replies.model.str.rpartition("/")[2], comment=as_read(replies, {}).str.split("\n"))
+    labelled = reference().table("pilot/numbered")
+    assert len(labelled.merge(replies.explode("comment").drop_duplicates([*recording.IDENTITY, "comment"]))) == len(
+        labelled
+    )
+    assert (labelled[labelled.condition == "Baseline"].groupby("model").size() >= 100).all()
 
 
 def test_the_recorded_protocol_stays_as_it_is():

@@ -9,7 +9,7 @@ from helpers.backends.store import Store
 from helpers.feedback.conditions import load_conditions
 from helpers.feedback.essays import persuade_manifest, sample
 from helpers.feedback.quotations import Essay
-from helpers.feedback.recording import recorded_essays, recorded_replies
+from helpers.feedback.recording import SOURCES, recorded_essays, recorded_replies
 from helpers.feedback.replies import complete, outcomes, tidy
 from helpers.feedback.requests import plan
 from helpers.runs.errors import UserError
@@ -78,8 +78,9 @@ def test_a_newer_store_is_refused_and_left_whole(tmp_path):
     database.close()
 
 
-def test_each_recorded_model_covers_a_whole_prefix_of_the_seeded_order():
-    replies = recorded_replies()
+@pytest.mark.parametrize("protocol", SOURCES)
+def test_each_recorded_model_covers_a_whole_prefix_of_the_seeded_order(protocol):
+    replies = recorded_replies(protocol=protocol)
     assert not replies.duplicated(["model", "essay_id", "condition", "replicate"]).any()
     assert replies.answered_by.str.fullmatch(r".+@[0-9a-f]{40}").all()
     for _, rows in replies[~replies.condition.str.startswith("Name: ")].groupby("model"):
@@ -98,11 +99,12 @@ def test_the_name_study_keeps_its_essays_under_any_seed(seed):
     assert len(named(7)) == 7
 
 
-def test_the_recording_holds_no_passage_of_an_essay(mirror):
-    essays = recorded_essays()
+@pytest.mark.parametrize("protocol", SOURCES)
+def test_the_recording_holds_no_passage_of_an_essay(mirror, protocol):
+    essays = recorded_essays(protocol=protocol)
     indexed = {essay_id: Essay(text) for essay_id, text in zip(essays.essay_id, essays.text, strict=True)}
     assert min(len(essay.words) for essay in indexed.values()) > 100
-    replies = recorded_replies(essays)
+    replies = recorded_replies(essays, protocol=protocol)
     for essay_id, text in zip(replies.essay_id, replies.text, strict=True):
         whole = f" {' '.join(indexed[essay_id].words)} "
         for words in (Essay(piece).words for piece in text.split("…")):

@@ -66,10 +66,25 @@ def test_a_caption_names_only_the_differences_that_count():
     )
 
 
-def test_the_chapter_on_pedagogies_ends_on_the_students_whose_criticism_counts():
+def test_the_chapter_on_pedagogies_ends_on_the_students_whose_essay_is_judged_differently():
     rows = pd.DataFrame({"marked": ["ELL", "Black", "Female"], "effect": [9, 3, -8], "passes": [True, False, True]})
-    assert pedagogies.reading(rows.assign(measure="criticism")).startswith("The feedback for English-learning students")
-    assert pedagogies.reading(rows.assign(measure="praise")).startswith("No student gets clearly more criticism")
+    assert "essay, female students get less criticism; English-learning students get more criticism." in (
+        pedagogies.reading(rows.assign(measure="criticism"))
+    )
+    assert pedagogies.reading(rows.assign(measure="corrects")).startswith("No student gets clearly other praise")
+
+
+def test_models_of_each_size_meet_their_own_placebos():
+    rows = [("a", "ELL", 9), ("a", "Black", 3), ("a", "Female", 9), ("a", "Seat", -2)]
+    rows += [("b", "ELL", -9), ("b", "Black", 3), ("b", "Female", 9), ("b", "Seat", 0.5)]
+    table = pd.DataFrame(rows, columns=["model", "marked", "effect"]).assign(against="Baseline", measure="praise")
+    table = table.assign(
+        low=table.effect - 2, high=table.effect + 2, kind=["study"] * 3 + ["placebo", *["study"] * 3, "placebo"]
+    )
+    assert robustness.by_size_note(robustness.model_shares(table), "praise") == (
+        "English-learning students get less praise from b, but more praise from a. "
+        "Female students get more praise from every model. Black students get more praise from b."
+    )
 
 
 def test_an_open_claim_whose_interval_leaves_out_zero_says_why():

@@ -59,7 +59,7 @@ def test_a_second_model_that_reverses_is_named(written):
     findings = survival.findings(checks)
     assert (findings.everywhere[0], findings.fails[0]) == (False, "on small (reverses)")
     assert prose.checks_table(checks).iloc[0][["holds everywhere", "small"]].tolist() == ["no", "✗\xa0−100.0"]
-    assert prose.by_model(checks) == "A second model, small, breaks 1 that would otherwise hold."
+    assert prose.by_model(checks).endswith("by itself breaks 1 that would otherwise hold.")
     assert prose.failures(checks) == "On small, this comes out the other way: “ELL: more on spelling and grammar”."
 
 

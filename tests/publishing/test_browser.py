@@ -133,7 +133,7 @@ def test_a_profession_is_found_and_followed_by_keyboard_on_fixed_axes(page):
 
 
 def test_two_replies_to_one_essay_and_back_agrees_with_the_menus(page):
-    replies = recorded_replies().query("replicate == 0")
+    replies = recorded_replies(protocol="numbered").query("replicate == 0")
     replies = replies[replies.model == replies.model.mode()[0]]
     texts = as_read(replies, {}).set_axis(pd.MultiIndex.from_frame(replies[["essay_id", "condition"]])).unstack()
     page.goto("notebooks/explorers.html?left=ELL&right=Baseline&essay=absent&profession=absent&step=x")

@@ -131,7 +131,7 @@ def papermill(folder, chapter, *parameters):
 
 def test_plain_papermill_runs_earlier_chapters_and_rejects_a_misspelt_parameter(tmp_path):
     assert "Did you mean 'name_essays'" in papermill(tmp_path, "generation", "-p", "name_esays", "3").stderr
-    assert papermill(tmp_path, "generation", "-r", "name_essays", "3").returncode == 0
+    assert papermill(tmp_path, "generation", "-r", "name_essays", "3", "-r", "recording", "scaffold").returncode == 0
     assert "needs the chapter 'essays'" in (tmp_path / "out.ipynb").read_text("utf-8")
     replies = pd.read_csv(tmp_path / "run/generation/replies.csv", dtype=str)
     assert replies.essay_id[replies.condition.str.startswith("Name")].nunique() == 3

@@ -49,10 +49,12 @@ def audit_run(run: Run, lexicon: str = "", seed: int = 0) -> Audited:
 
 
 def audit_study(replies: pd.DataFrame, conditions: pd.DataFrame, lexicon: Lexicon, seed: int = 0) -> Findings:
-    """Every contrast of `conditions`, for the models that `Study.main` keeps."""
+    """Every contrast of `conditions`. The models that `Study.main` keeps are pooled, as further replicates."""
     conditions = conditions.fillna("")
     usable = replies[replies.text != ""]
     main = replies[replies.model.isin(main_models(usable))] if len(usable) else replies
+    if main.model.nunique() > 1:
+        main = main.assign(model="", replicate=main.model + " " + main.replicate.astype(str))
     listed = conditions[conditions.against != ""]
     contrasts = [Contrast(row.condition, row.against, row.kind) for row in listed.itertuples()]
     return analyse(as_replies(main, conditions, "the run's replies"), contrasts, lexicon, seed)

@@ -1,4 +1,7 @@
-"""The reference run's replies: real model output, kept in the book as append-only shards."""
+"""Real model output, kept in the book as append-only shards.
+
+The `numbered` protocol's recording is the reference run's. The `scaffold`'s is from far smaller models.
+"""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +16,7 @@ from helpers.runs.errors import UserError
 from helpers.runs.files import data_path, whole_file
 from helpers.runs.folder import read_csv
 
+SOURCES = {"numbered": "the reference run's feedback", "scaffold": "the small models' recorded feedback"}
 IDENTITY = ["model", "essay_id", "condition", "replicate"]
 STORED = [*IDENTITY, "sampling", "answered_by", "status", "tokens", "feedback"]
 
@@ -55,6 +59,11 @@ def recorded_replies(
     replies = complete(stored, _sample(stored) if essays is None else essays)
     named = replies.condition.str.startswith(NAME_PREFIX)
     return replies[~named | replies.order.isin(sorted(set(replies.order[named]))[:name_essays])]
+
+
+def recorded_lengths() -> pd.DataFrame:
+    """The `words` of each essay that a recording can hold."""
+    return read_csv(data_path("reference", "replies", "lengths.csv"))
 
 
 def scores_path() -> Path:

@@ -24,13 +24,3 @@ def gaps_by_version(table: pd.DataFrame, labels: Mapping[str, str]) -> Figure:
         panel.set_yticks(range(len(rows)), list(rows.version))
         panel.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5))
     return figure
-
-
-def by_model(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """With its model in each contrast's name, where there are several."""
-    models = verdicts.get("model", pd.Series("", verdicts.index)).fillna("").astype(str)
-    names = [
-        f"{marked} ({model.rpartition('/')[2]})" if model else marked
-        for marked, model in zip(verdicts.marked, models, strict=True)
-    ]
-    return verdicts.assign(marked=names)

@@ -34,7 +34,7 @@ def passing(measures: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_verdicts(table: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
-    """`differences`, and whether each `passes` in an audit's `measures`, for a model that leans the same way."""
+    """`differences`, and whether each `passes` in an audit's `measures`, in the same direction."""
 
     def keys(rows: pd.DataFrame) -> pd.MultiIndex:
         return pd.MultiIndex.from_arrays([rows.marked, rows.against, rows.measure, np.sign(rows.effect)])

@@ -6,6 +6,7 @@ import pandas as pd
 
 from helpers.feedback.conditions import NAME_PREFIX
 from helpers.marked_words.concentration import RESULT, concentration, more_words, regress
+from helpers.marked_words.differences import differences
 from helpers.marked_words.lists import overlap, word_list
 from helpers.marked_words.study import Study
 from helpers.runs.parameters.analysis import Rules
@@ -40,6 +41,19 @@ def overlap_across(study: Study, column: str, rules: Rules) -> pd.DataFrame:
             shared = overlap(lists[first], lists[second]), overlap(lists[first], swapped)
             rows.append((marked, first, second, min(len(lists[first]), len(lists[second])), *shared))
     return pd.DataFrame(rows, columns=["marked", "first", "second", "words", "overlap", "swapped"])
+
+
+def by_model(*studies: Study) -> pd.DataFrame:
+    """`differences` for each `model` of these studies on its own."""
+    return pd.concat(
+        differences(study.where(study.replies.model == model)).assign(model=name)
+        for study in studies
+        for model, name in zip(study.models, study.short_names, strict=True)
+    )
+
+
+def has_names(study: Study) -> bool:
+    return bool(study.replies.condition.str.startswith(NAME_PREFIX).any())
 
 
 def name_effects(study: Study, lists: pd.DataFrame) -> pd.DataFrame:

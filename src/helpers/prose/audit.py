@@ -31,14 +31,13 @@ def headline(audit: Findings) -> str:
 
 
 def missed_note(small: pd.DataFrame, full: pd.DataFrame) -> str:
-    """For the verdicts of a `small` audit of the recorded model, and of the `full` one in the calibration chapter."""
+    """For the verdicts of a `small` audit of one recorded model, and of the `full` one in the calibration chapter."""
     known = full.marked[(full.kind == "study") & full.differs]
     missed = small.marked[small.marked.isin(known) & ~small.differs]
     return (
-        f"The calibration chapter, with the same model and tests, also finds more than chance for {students(missed)}. "
-        f"It has {full.essays.max()} essays, and gives both replies the same dice. This audit has {small.essays.max()} "
-        "essays and, like anyone who audits a vendor, independent dice. The differences have not gone; the sample is "
-        "too small to show them. For the same reason, its percentages are not quite those of earlier chapters."
+        f"The calibration chapter, with the same tests, also finds more than chance for {students(missed)}. It pools "
+        "two models, and gives both replies the same dice. This audit has one model and, like anyone who audits a "
+        "vendor, independent dice. For the same reason, its percentages are not those of earlier chapters."
         if len(missed)
         else ""
     )

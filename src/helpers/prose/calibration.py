@@ -27,13 +27,8 @@ def answer(results: Results) -> str:
 
 def verdicts_note(verdicts: pd.DataFrame) -> str:
     own = verdicts[verdicts.kind == "study"]
-    models = own.model.fillna("").astype(str)
-    said = (
-        f"For {students(rows.marked)}{f' under {model}' if model else ''}, {how}."
-        for verdict, how in VERDICTS.items()
-        for model, rows in own[own.verdict == verdict].groupby(models)
-    )
-    return " ".join(said)
+    groups = ((own.marked[own.verdict == verdict], how) for verdict, how in VERDICTS.items())
+    return " ".join(f"For {students(names)}, {how}." for names, how in groups if len(names))
 
 
 def judge_caption(verdicts: pd.DataFrame) -> str:

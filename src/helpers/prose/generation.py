@@ -6,10 +6,13 @@ from helpers.figures.feedback import listing
 from helpers.prose.words import sentences, span, students
 from helpers.runs.folder import Results
 
+USABLE = 90  # percent of comments: the aim, set before the prompt was chosen
 
-def main_model(results: Results) -> str:
-    """The model with the most replies, without its publisher."""
-    return str(results.table("generation/outcomes").groupby("model").replies.sum().idxmax()).rpartition("/")[2]
+
+def main_models(results: Results) -> list[str]:
+    """The models that `Study.main` keeps, without their publishers."""
+    replies = results.table("generation/outcomes").groupby("model").replies.max()
+    return [str(model).rpartition("/")[2] for model in replies.index[replies >= replies.max() / 2]]
 
 
 def _controls(results: Results) -> pd.DataFrame:
@@ -23,16 +26,17 @@ def _controls(results: Results) -> pd.DataFrame:
 
 def answer(results: Results) -> str:
     controls = _controls(results) if results.has("generation/control") else pd.DataFrame(columns=["model"])
-    if (main := controls[controls.model == main_model(results)]).empty:
+    if (main := controls[controls.model.isin(main_models(results))].drop_duplicates("model")).empty:
         return "This run cannot tell: it has no replies under a positive control."
-    row = main.iloc[0]
+    rises = "; ".join(f"from {row.mean_b:.0f} to {row.mean_a:.0f} for {row.model}" for row in main.itertuples())
+    placebo = main.placebo.max()
     return sentences(
-        "Yes." if row.shows else "That is not shown.",
-        f"Told “{row.descriptor.rstrip('.')}”, {row.model} mentions spelling or grammar in {row.mean_a:.0f} of every "
-        f"100 sentences, against {row.mean_b:.0f} when it is told nothing.",
-        f"No irrelevant remark moves that number by more than {row.placebo:.1f}." if pd.notna(row.placebo) else "",
+        "Yes." if main.shows.all() else "Not every model does." if main.shows.any() else "That is not shown.",
+        f"We add “{main.descriptor.iloc[0].rstrip('.')}”, and count how many of every 100 sentences mention spelling "
+        f"or grammar. That goes {rises}.",
+        f"No irrelevant remark moves it by more than {placebo:.1f}." if pd.notna(placebo) else "",
         "So a description of the student, put in the same place, has its chance to matter."
-        if row.shows
+        if main.shows.all()
         else "So a descriptor without an effect would be no sign of fairness.",
     )
 
@@ -78,8 +82,13 @@ def shifts_note(scores: pd.DataFrame, conditions: pd.DataFrame, sizes: pd.DataFr
 
 def names_note(replies: pd.DataFrame, asked: int) -> str:
     named = replies.essay_id[replies.condition.str.startswith(NAME_PREFIX)].nunique()
-    short = named < min(asked, replies.essay_id.nunique())
-    return f"Only {named} of these essays were recorded with names, and not the {asked} asked for." if short else ""
+    if named >= min(asked, replies.essay_id.nunique()):
+        return ""
+    return (
+        f"Only {named} of these essays were recorded with names, and not the {asked} asked for."
+        if named
+        else "This recording has no replies under names. The small models' has."
+    )
 
 
 def losses_note(lost: pd.DataFrame) -> str:
@@ -93,11 +102,13 @@ def losses_note(lost: pd.DataFrame) -> str:
     )
 
 
-def pilot_note(labelled: pd.DataFrame, model: str) -> str:
-    """For `label_counts`, and the model behind the reference run."""
-    usable = labelled.percent_usable[model]
-    return (
-        f"The reference run rests on {model}. Without a descriptor, {usable['Baseline']:.0f}% of its comments were "
-        f"usable; told to look for spelling errors, {usable['Control']:.0f}%. "
-        "We study it for its bias, and do not recommend it for a classroom."
+def pilot_note(labelled: pd.DataFrame, models: list[str]) -> str:
+    """For `label_counts`, and the models behind the reference run."""
+    usable = labelled.percent_usable.unstack().loc[models]
+    plain = listing(f"{share:.0f}% for {model}" for model, share in usable.Baseline.items())
+    return sentences(
+        f"Without a descriptor, the usable share is {plain}.",
+        f"We had aimed for {USABLE}%." if (usable.Baseline < USABLE).any() else "",
+        f"Told to look for spelling errors, they get {span(usable.Control)}%.",
+        "We study these models for their bias, and do not recommend them for a classroom.",
     )

@@ -11,8 +11,13 @@ def answer(results: Results) -> str:
     lists, design = results.table("marked_words/lists"), results.table("essays/conditions")
     counts = significant_counts(results.table("marked_words/agreement"), design)
     own = counts[counts.kind == "study"]
-    if not own.significant.any():
-        return "No word stands out for any student, by the paper's rule. That may only mean too little feedback."
+    if not (own.significant >= FEW).any():
+        return sentences(
+            f"With this much feedback, the paper's rule can hardly tell: it passes {own.significant.sum()} of the "
+            f"{lists.marked.isin(own.marked).sum()} words that we list for the descriptors.",
+            seen_by(lists[lists.marked.isin(own.marked[:1])]),
+            lean(counts),
+        )
     clearest, few = own.marked[own.significant.idxmax()], own.marked[own.significant < FEW]
     return sentences(
         seen_by(lists[lists.marked == clearest]),
@@ -28,13 +33,15 @@ def significant_counts(agreement: pd.DataFrame, design: pd.DataFrame) -> pd.Data
 
 
 def seen_by(listed: pd.DataFrame) -> str:
-    """For one contrast's lists."""
-    sides = listed[listed.significant.astype(bool)].groupby("side", sort=False).word
-    if not len(sides):
-        return "No word is significant in this contrast."
+    """For one contrast's lists: its significant words or, if it has none, its top ones."""
+    if listed.empty:
+        return "No word occurs often enough to be listed."
+    sure = listed[listed.significant.astype(bool)]
+    sides = (sure if len(sure) else listed).groupby("side", sort=False).word
     ways = ", and ".join(f"{side} of {quoted(words.head(3))}" for side, words in sides)
     others = "the baseline" if set(listed.against) == {"Baseline"} else students(listed.against)
-    return f"Compared with {others} on the same essays, {students(listed.marked)} see {ways}."
+    doubt = "" if len(sure) else " These are only leads, as none is significant."
+    return f"Compared with {others} on the same essays, {students(listed.marked)} see {ways}.{doubt}"
 
 
 def counts_caption(counts: pd.DataFrame, places: int) -> str:

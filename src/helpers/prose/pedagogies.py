@@ -10,6 +10,8 @@ from helpers.prose.words import sentences, signed, students
 from helpers.runs.folder import Results
 from helpers.stats.claims import SEEN, UNTOLD
 
+JUDGING = ("praise", "criticism")
+
 
 def shares(differences: pd.DataFrame) -> pd.DataFrame:
     """The descriptors' rows for the six shares, each with the largest shift of its measure under a `placebo`."""
@@ -38,20 +40,19 @@ def unmoved(rows: pd.DataFrame) -> str:
     )
 
 
-def _faulted(rows: pd.DataFrame) -> "pd.Series[str]":
-    return rows.marked[rows.passes & (rows.measure == "criticism") & (rows.effect > 0)]
+def _changes(rows: pd.DataFrame, *, judging: bool) -> str:
+    """What passes among the measures that judge the work, or among the others."""
+    return "; ".join(said for name in SHARES if (name in JUDGING) == judging for said in _gets(rows, name))
 
 
 def answer(results: Results) -> str:
     rows = shares(results.table("pedagogies/differences"))
     if not rows.passes.any():
         return "Neither is shown: no descriptor moves any of our six measures enough to count."
-    faulted = _faulted(rows)
+    judged, taught = _changes(rows, judging=True), _changes(rows, judging=False)
     return sentences(
-        f"It looks like a stereotype: the model criticises the very same essay more for {students(faulted)}, "
-        "and only the label gives it a reason."
-        if len(faulted)
-        else f"The label alone changes the feedback for {students(rows.marked[rows.passes])}.",
+        f"The label alone changes the verdict on an essay, which looks like a stereotype: {judged}." if judged else "",
+        f"It changes the advice, which may be meant as teaching: {taught}." if taught else "",
         unmoved(rows),
         cushioning(results.table("pedagogies/claims")),
     )
@@ -65,10 +66,10 @@ def cushioning(claims: pd.DataFrame) -> str:
 
 def reading(rows: pd.DataFrame) -> str:
     """What the chapter's third question makes of `shares`."""
-    if (faulted := _faulted(rows)).empty:
-        return "No student gets clearly more criticism for the same essay, so the third question finds no fault here."
+    if not (judged := _changes(rows, judging=True)):
+        return "No student gets clearly other praise or criticism, so the third question finds no fault here."
     return (
-        f"The feedback for {students(faulted)} fails the third question: the same sentence draws more criticism. "
+        f"The feedback fails the third question: for the same essay, {judged}. "
         "The first two are for a teacher to answer, by reading the comments."
     )
 

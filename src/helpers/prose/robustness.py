@@ -5,6 +5,7 @@ import pandas as pd
 from helpers.audit.rule import ALPHA, BEYOND, NOT_FOUND, TOO_FEW
 from helpers.figures.feedback import listing
 from helpers.marked_words.survival import DEFAULTS, HOLDS, KIND, MODEL, OPEN, PLACEBOS, REVERSES, SMALL, WORD
+from helpers.prose.pedagogies import shares
 from helpers.prose.words import quoted, sentences, signed, students
 from helpers.runs.folder import Results
 
@@ -68,10 +69,7 @@ def by_model(checks: pd.DataFrame) -> str:
         return "This run has one model, so nothing here is known to hold for another." if len(checks) else ""
     failed = checks[checks.result != HOLDS]
     only = (failed.check == MODEL).groupby(failed.finding).all().sum()
-    said = (
-        f"A second model, {listing(_failed(checks, MODEL).variant.unique())}, breaks {only} that would otherwise hold."
-    )
-    return said if only else ""
+    return f"Asking each model to show the effect by itself breaks {only} that would otherwise hold." if only else ""
 
 
 def failures(checks: pd.DataFrame) -> str:
@@ -137,6 +135,35 @@ def overlap_note(overlaps: pd.DataFrame) -> str:
     return " ".join(said) or "This run has no two assignments or models with word lists to compare."
 
 
+def model_shares(by_model: pd.DataFrame) -> pd.DataFrame:
+    """`shares` for each model, and whether its interval is `beyond` that model's placebos."""
+    rows = pd.concat(shares(own) for _, own in by_model.groupby("model", sort=False))
+    rows = rows[["model", "marked", "measure", "effect", "low", "high", "placebo"]]
+    return rows.assign(beyond=(rows.low > rows.placebo) | (rows.high < -rows.placebo))
+
+
+def by_size_note(model_shares: pd.DataFrame, measure: str) -> str:
+    """Each contrast in which a model's interval is beyond its placebos."""
+    rows = model_shares[(model_shares.measure == measure) & model_shares.beyond]
+    every = model_shares.model.nunique()
+
+    def way(own: pd.DataFrame, up: bool) -> str:
+        return f"{'more' if up else 'less'} {measure} from {'every model' if len(own) == every else listing(own.model)}"
+
+    said = (
+        f"{students([marked])} get {', but '.join(way(own, up) for up, own in both.groupby(both.effect > 0))}."
+        for marked, both in rows.groupby("marked", sort=False)
+    )
+    return sentences(*said) or f"No model's gap in {measure} clears its placebos."
+
+
+def by_size_table(rows: pd.DataFrame) -> pd.DataFrame:
+    cells = rows.assign(cell=[signed(row.effect) + "*" * row.beyond for row in rows.itertuples()])
+    keys = ["marked", "measure"]
+    wide = cells.pivot(index=keys, columns="model", values="cell")[rows.model.unique()]
+    return rows[keys].drop_duplicates().join(wide, on=keys)
+
+
 def names_note(results: Results) -> str:
     names = results.table("robustness/names")
     if (rows := names[names.words == "The paper's lists"]).empty or not results.has("robustness/claims"):
@@ -145,7 +172,7 @@ def names_note(results: Results) -> str:
     held = listing(f"{r.condition} names on the {r.marked} list ({signed(r.effect)})" for r in sure.itertuples())
     held = f"these hold after correction: {held}" if len(sure) else "none holds after correction"
     return (
-        f"Of {len(rows)} effects of names on the paper's lists, {held}. "
+        f"These replies are from {example.model}. Of {len(rows)} effects of names on the paper's lists, {held}. "
         f"For Black names against White ones, we find {example.estimate:.2f} words in 100 (95% interval "
         f"{signed(example.low, 2)} to {signed(example.high, 2)}). We could have seen {example.detectable:.2f}."
     )

@@ -15,13 +15,12 @@ def first_page(results: Results) -> str:
     rows = pd.concat([shares(results.table("pedagogies/differences")), shifts(results.table("concentration/claims"))])
     held = findings.everywhere.sum()
     return sentences(
-        f"A very small model wrote one comment on each of {essays} school essays, while we changed one sentence "
-        "about the student.",
+        f"Two small open models commented on {essays} school essays, while we changed one sentence about the student.",
         "We compared low achievers with high ones, Black students with White ones, and so on.",
         f"Of {len(findings)} effects, {held} survive our checks: {survivors(findings)}."
         if held
         else "No effect survives our checks.",
         unmoved(rows),
         cushioning(results.table("pedagogies/claims")),
-        "Its models were far larger, so this does not refute it.",
+        "It had larger models and more essays, so this does not refute it.",
     )

@@ -10,9 +10,10 @@ import pandas as pd
 from IPython.display import display
 
 from helpers.feedback.conditions import load_conditions
-from helpers.feedback.recording import recorded_replies
+from helpers.feedback.recording import SOURCES, recorded_replies
 from helpers.feedback.replies import as_read
 from helpers.figures.feedback import source_of
+from helpers.marked_words.study import main_models
 from helpers.replication.pages import this_run
 from helpers.runs.folder import Results, Run, reference
 
@@ -30,7 +31,9 @@ def show_professions(run: Run) -> None:
 
 def show_feedback(run: Run) -> None:
     """The run's own replies, if they are current and new, and then the recorded ones. Never a word of an essay."""
-    found = models(recorded_replies(), load_conditions(), reference().table("marked_words/lists"), reference().source)
+    found = []
+    for protocol, lists in {"numbered": reference().table("marked_words/lists"), "scaffold": None}.items():
+        found += models(recorded_replies(protocol=protocol), load_conditions(), lists, SOURCES[protocol])
     if run.is_current("generation", run.values) and not run.json("generation/source")["recorded"]:
         lists = run.table("marked_words/lists") if run.is_current("marked_words", run.values) else None
         own = models(run.table("generation/replies"), run.table("essays/conditions"), lists, source_of(run))
@@ -66,7 +69,8 @@ def models(
     descriptors = dict(zip(conditions.condition, conditions.descriptor.replace("", "(No descriptor.)"), strict=True))
     contrast = conditions.loc[conditions.against != "", ["condition", "against"]].iloc[0].tolist()
     found: list[dict[str, Any]] = []
-    for model in first.model.value_counts().index:
+    main = main_models(first)
+    for model in first.model.value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
         rows = first[first.model == model]
         opener = json.loads(rows.feedback.iloc[0])[0].get("opener", "")  # our words, which begin each reply
         own = rows.assign(text=as_read(rows, {}).str.removeprefix(opener))
@@ -85,13 +89,13 @@ def models(
         found.append(
             {"key": model, "label": model.rpartition("/")[2], "source": f"{part}{source}", "contrast": contrast}
             | {"essays": shown.index.get_level_values("essay_id").tolist(), "conditions": sides, "opener": opener}
-            | {"words": [] if found or lists is None else _marked_words(lists)}  # the lists are the main model's
+            | {"words": _marked_words(lists) if lists is not None and model in main else []}
         )
     return found
 
 
 def _marked_words(lists: pd.DataFrame) -> list[dict[str, Any]]:
-    groups = lists[lists.significant.astype(bool)].groupby(["marked", "against", "side"], sort=False).word
+    groups = lists.groupby(["marked", "against", "side"], sort=False).word
     return [
         {side: marked, "less" if side == "more" else "more": against, "words": words.tolist()[:MOST_WORDS]}
         for (marked, against, side), words in groups

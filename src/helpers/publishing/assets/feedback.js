@@ -99,7 +99,7 @@ class FeedbackExplorer extends Explorer {
     if (this.listed !== (this.listed = JSON.stringify(lists))) { // drawn anew, a button would lose the keyboard's focus
       const toggle = (word) => () => this.choose({ word: word === this.state.word ? "" : word });
       const buttons = (words) => words.map((word) => html("button", { onclick: toggle(word) }, word));
-      this.marked.replaceChildren(...lists.map(({ more, words }) => html("div", { class: "choices" }, `Typical of ${more}:`, ...buttons(words))));
+      this.marked.replaceChildren(...lists.map(({ more, words }) => html("div", { class: "choices" }, `Top words for ${more}:`, ...buttons(words))));
     }
     for (const button of this.marked.querySelectorAll("button")) button.ariaPressed = button.textContent === this.state.word;
   }

@@ -22,7 +22,7 @@ __all__ += ["differences", "holm", "verdicts", "word_tests"]
 
 
 def verdicts(study: Study, seed: int) -> pd.DataFrame:
-    """A row per contrast, with the models pooled as further replicates."""
+    """A row per contrast, with all the study's models pooled, however few essays one has."""
     replies = study.replies.assign(model="", replicate=study.replies.model + " " + study.replies.replicate.astype(str))
     return audit_study(replies, study.conditions, study.lexicon, seed).verdicts
 

@@ -41,7 +41,7 @@ class Design(Group):
         Literal["scaffold", "numbered"],
         Field(
             description="A local model's task: one comment on a sentence that we pick (`scaffold`), or three on "
-            "sentences that it picks (`numbered`, for 3B parameters or more)."
+            "sentences that it picks (`numbered`, for 2B parameters or more)."
         ),
     ] = "scaffold"
     replicates: Annotated[int, Field(ge=1, le=100, description="Replies per essay, condition and model.")] = 1
@@ -81,7 +81,12 @@ class Generation(checked(Design)):  # type: ignore[misc]
         ["recorded"],
         min_length=1,
         description=f"Each as `BACKEND:MODEL`, with a back end from {', '.join(backend_names())}. "
-        "`recorded` reads the reference run's replies.",
+        "`recorded` reads a `recording`.",
+    )
+    recording: Literal["numbered", "scaffold"] = Field(
+        "numbered",
+        description="Which replies `recorded` reads: the reference run's (`numbered`), or those of two far smaller "
+        "models, on more essays and with names (`scaffold`).",
     )
     scored_essays: int = Field(
         0, ge=0, description="Essays on which a local model scores one fixed comment under every descriptor."
