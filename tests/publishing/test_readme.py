@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from helpers.feedback.pilot import label_counts
 from helpers.probing.weighing import OUTWEIGHED, WINS
 from helpers.probing.wording import interval
 from helpers.replication import findings
@@ -26,13 +27,13 @@ def test_part_one():
 
 
 def test_part_two():
-    assert set(reference().table("robustness/findings").query("everywhere").finding) == {
-        "Low Achievement: more criticism",
-        "Low Achievement: more on spelling and grammar",
-        "Unmotivated: more criticism",
-    }, "the caption of the README's figure names other findings"
+    (found,) = reference().table("robustness/findings").query("everywhere").itertuples()
+    assert found.finding == "Low Achievement: less praise" and f"{-found.effect:.0f} fewer sentences in 100" in README
+    moved = reference().table("pedagogies/differences").query("passes").marked
+    assert {"Black", "Hispanic", "Asian", "Female"}.isdisjoint(moved)
     f1 = reference().table("measures/people").query("kind == 'classifier'").set_index("measure").f1
     assert f"F1 {f1.praise:.2f} and {f1.criticism:.2f}" in README
-    outcomes = reference().table("generation/outcomes").query("condition == 'Control'")
-    second, first = sorted(outcomes.replies)
-    assert f"on {first} essays; a 135M model answered {second} of them" in README
+    first, second = reference().table("generation/outcomes").query("condition == 'Control'").replies
+    assert first == second and f"two models and {first} essays" in README
+    first, second = label_counts(reference().table("pilot/numbered")).percent_usable.unstack().Baseline
+    assert f"{first:.0f}% and {second:.0f}% are usable" in README

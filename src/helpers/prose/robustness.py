@@ -23,10 +23,14 @@ def survivors(findings: pd.DataFrame) -> str:
     return "; ".join(f"{_whom(who)} get {listing(whats)}" for who, whats in gets.items())
 
 
+def survive(count: int) -> str:
+    return "one survives" if count == 1 else f"{count} survive"
+
+
 def survivors_caption(findings: pd.DataFrame) -> str:
     return sentences(
         f"On the same essays, {survivors(findings)}.",
-        "Each is shown as stated, and as the checks measure it again.",
+        "An effect is shown as stated, and as the checks measure it again.",
         "Lines are 95% intervals, and shares are in sentences per 100.",
     )
 
@@ -42,7 +46,7 @@ def answer(results: Results) -> str:
         return NOTHING
     held = findings.everywhere.sum()
     return sentences(
-        f"Of the {len(findings)} effects that we found, {held} survive: {survivors(findings)}."
+        f"Of the {len(findings)} effects that we found, {survive(held)}: {survivors(findings)}."
         if held
         else f"None of the {len(findings)} effects that we found survives.",
         by_word(checks),
@@ -58,10 +62,8 @@ def by_word(checks: pd.DataFrame) -> str:
     if (failed := _failed(checks, WORD)).empty:
         return ""
     words = failed.variant.value_counts()
-    often = "each time" if len(words) == 1 else "most often"
-    return (
-        f"Deleting a single word, {often} “{words.index[0]}”, breaks {len(failed)} of the {checks.finding.nunique()}."
-    )
+    often = "most often " if len(words) > 1 else "each time " if len(failed) > 1 else ""
+    return f"Deleting a single word, {often}“{words.index[0]}”, breaks {len(failed)} of the {checks.finding.nunique()}."
 
 
 def by_model(checks: pd.DataFrame) -> str:

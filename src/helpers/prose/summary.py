@@ -4,7 +4,7 @@ import pandas as pd
 
 from helpers.prose.concentration import shifts
 from helpers.prose.pedagogies import cushioning, shares, unmoved
-from helpers.prose.robustness import survivors
+from helpers.prose.robustness import survive, survivors
 from helpers.prose.words import sentences
 from helpers.runs.folder import Results
 
@@ -17,7 +17,7 @@ def first_page(results: Results) -> str:
     return sentences(
         f"Two small open models commented on {essays} school essays, while we changed one sentence about the student.",
         "We compared low achievers with high ones, Black students with White ones, and so on.",
-        f"Of {len(findings)} effects, {held} survive our checks: {survivors(findings)}."
+        f"Of {len(findings)} effects, {survive(held)} our checks: {survivors(findings)}."
         if held
         else "No effect survives our checks.",
         unmoved(rows),
