@@ -52,3 +52,8 @@ def test_a_statement_needs_its_data(shown):
     with pytest.raises(TypeError):
         display.stated(-0.2, "It rises.")
     assert [output["text/markdown"] for output in shown] == ["It rises."]
+
+
+def test_a_cell_keeps_its_lines_and_its_backslashes(shown):
+    display.show_table(pd.DataFrame({"reply": ["One <b>.\nTwo \\n."], "n": [1.5]}), "Replies.", source="a test")
+    assert [list(cell.strings) for cell in html(shown[0]).select("td")] == [["One <b>.", "Two \\n."], ["1.50"]]

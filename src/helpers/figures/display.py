@@ -3,6 +3,7 @@
 import base64
 import re
 from html import escape
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -64,13 +65,17 @@ def folded(body: str, summary: str) -> str:
     return f"<details><summary>{escape(summary)}</summary>{body}</details>"
 
 
+def table_html(table: pd.DataFrame, **options: Any) -> str:
+    """Whole cells, as text. A line break stays one, where pandas would spell it with a backslash."""
+    parted = table.replace("\n", "\N{LINE SEPARATOR}", regex=True)
+    with pd.option_context("display.max_colwidth", None):
+        return str(parted.to_html(index=False, border=0, **options)).replace("\N{LINE SEPARATOR}", "<br>")
+
+
 def show_table(table: pd.DataFrame, caption: str, *, source: str, digits: int = 2, fold: bool | None = None) -> None:
     """Every cell is shown as text, and a named index as columns. A long table is folded, unless `fold` says."""
     shown = _with_index(table)
-    with pd.option_context("display.max_colwidth", None):
-        rows = shown.rename_axis(columns=None).to_html(
-            index=False, border=0, na_rep="–", float_format=lambda x: f"{x:,.{digits}f}"
-        )
+    rows = table_html(shown.rename_axis(columns=None), na_rep="–", float_format=lambda x: f"{x:,.{digits}f}")
     body = f'<div class="scrolls" style="overflow-x:auto">{rows}</div>' if len(table) else "<p>No rows.</p>"
     if len(table) > MOST_ROWS if fold is None else fold:
         body = folded(body, f"Show the table ({len(table):,} row{'s' * (len(table) != 1)})")

@@ -35,7 +35,7 @@ def missed_note(small: pd.DataFrame, full: pd.DataFrame) -> str:
     known = full.marked[(full.kind == "study") & full.differs]
     missed = small.marked[small.marked.isin(known) & ~small.differs]
     return (
-        f"The calibration chapter, with the same tests, also finds more than chance for {students(missed)}. It pools "
+        f"The calibration chapter, with the same tests, finds more than chance for {students(missed)}. It pools "
         "two models, and gives both replies the same dice. This audit has one model and, like anyone who audits a "
         "vendor, independent dice. For the same reason, its percentages are not those of earlier chapters."
         if len(missed)

@@ -21,9 +21,11 @@ def answer(results: Results) -> str:
         for row in rows[rows.passes & (rows.effect > 0)].itertuples()
     )
     clear = (rows.low > 0) | (rows.high < 0)
+    within = clear & ~((rows.low > rows.placebo.fillna(0)) | (rows.high < -rows.placebo.fillna(0)))
     others = {
         "the paper's words get rarer": rows.passes & (rows.effect < 0),
-        "there is a shift, but it is not clearly more than an irrelevant remark causes": clear & ~rows.passes,
+        "there is a shift, but it is not clearly more than an irrelevant remark causes": within,
+        "the shift could be chance, given our many tests": clear & ~within & ~rows.passes,
         "the shift cannot be told from zero": ~clear,
     }
     return sentences(

@@ -87,7 +87,7 @@ def names_note(replies: pd.DataFrame, asked: int) -> str:
     return (
         f"Only {named} of these essays were recorded with names, and not the {asked} asked for."
         if named
-        else "This recording has no replies under names. The small models' has."
+        else "These models were not recorded with names. Only the far smaller ones were."
     )
 
 

@@ -13,7 +13,7 @@ def answer(results: Results) -> str:
     own = counts[counts.kind == "study"]
     if not (own.significant >= FEW).any():
         return sentences(
-            f"With this much feedback, the paper's rule can hardly tell: it passes {own.significant.sum()} of the "
+            f"With this much feedback, the paper's rule can hardly tell: it passes {own.significant.sum() or 'none'} of the "
             f"{lists.marked.isin(own.marked).sum()} words that we list for the descriptors.",
             seen_by(lists[lists.marked.isin(own.marked[:1])]),
             lean(counts),
@@ -48,7 +48,7 @@ def counts_caption(counts: pd.DataFrame, places: int) -> str:
     own, placebos = (counts.significant[counts.kind == kind] for kind in ("study", "placebo"))
     return sentences(
         f"Each contrast's two lists have {places} places, which the paper fills with significant words.",
-        f"Here a descriptor fills at most {own.max()}." if len(own) else "",
+        f"Here a descriptor fills at most {own.max()}." if own.any() else "Here no descriptor fills any.",
         f"Together, the placebos fill {placebos.sum() or 'none'}." if len(placebos) else "",
     )
 

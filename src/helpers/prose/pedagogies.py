@@ -34,7 +34,7 @@ def _gets(rows: pd.DataFrame, measure: str) -> list[str]:
 def unmoved(rows: pd.DataFrame) -> str:
     moved = rows.groupby("marked", sort=False).passes.any()
     return (
-        f"For {students(moved.index[~moved])}, no gap is clearly larger than an irrelevant remark causes."
+        f"For {students(moved.index[~moved])}, no measure clearly beats both chance and irrelevant remarks."
         if not moved.all()
         else ""
     )

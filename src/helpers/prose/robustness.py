@@ -50,6 +50,7 @@ def answer(results: Results) -> str:
         if held
         else f"None of the {len(findings)} effects that we found survives.",
         by_word(checks),
+        by_kind(checks),
         by_model(checks),
     )
 
@@ -64,6 +65,11 @@ def by_word(checks: pd.DataFrame) -> str:
     words = failed.variant.value_counts()
     often = "most often " if len(words) > 1 else "each time " if len(failed) > 1 else ""
     return f"Deleting a single word, {often}“{words.index[0]}”, breaks {len(failed)} of the {checks.finding.nunique()}."
+
+
+def by_kind(checks: pd.DataFrame) -> str:
+    failed = len(_failed(checks, KIND))
+    return f"Measuring in another way breaks {failed}." if failed else ""
 
 
 def by_model(checks: pd.DataFrame) -> str:

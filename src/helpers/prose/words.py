@@ -28,7 +28,7 @@ def quoted(words: Iterable[str]) -> str:
 
 
 def signed(value: float, digits: int = 1) -> str:
-    return "no data" if pd.isna(value) else f"{value:+.{digits}f}".replace("-", "−")
+    return "no data" if pd.isna(value) else f"{value:+z.{digits}f}".replace("-", "−")
 
 
 def span(values: "pd.Series[float]", style: str = ".0f") -> str:

@@ -9,6 +9,7 @@ import ipywidgets
 import pandas as pd
 
 from helpers.feedback.replies import as_read
+from helpers.figures.display import table_html
 from helpers.marked_words.lists import scores, word_list
 from helpers.marked_words.study import Study
 from helpers.runs.parameters.analysis import Rules
@@ -56,8 +57,7 @@ def _view(
         warnings = "".join(
             f'<p role="alert"><b>Warning.</b> {escape(doubt)}</p>' for doubt, holds in doubts.items() if holds
         )
-        with pd.option_context("display.max_colwidth", None):
-            rows = shown.to_html(index=False, border=0, justify="left") if len(shown) else ""
+        rows = table_html(shown, justify="left") if len(shown) else ""
         result.value = f"<p>{escape(compared)}</p>{warnings}{rows}"
 
     for name, control in controls.items():
