@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from dataclasses import replace
 
@@ -107,5 +108,5 @@ def test_the_recording_holds_no_passage_of_an_essay(mirror, protocol):
     replies = recorded_replies(essays, protocol=protocol)
     for essay_id, text in zip(replies.essay_id, replies.text, strict=True):
         whole = f" {' '.join(indexed[essay_id].words)} "
-        for words in (Essay(piece).words for piece in text.split("…")):
+        for words in (Essay(piece).words for piece in re.split("[…\n]", text)):  # a line is a comment
             assert not any(f" {' '.join(words[at : at + 5])} " in whole for at in range(len(words) - 4))
