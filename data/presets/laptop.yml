@@ -1,4 +1,4 @@
-# Real data and open models, without keys. The reference run uses this preset. On two cores it takes hours.
+# Real data and open models, without keys. The reference run's Part I uses this preset. On two cores it takes hours.
 
 # Part I: a small encoder with rotary positions and Muon, where the paper has BERT-base and AdamW
 corpus: open-modern

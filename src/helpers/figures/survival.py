@@ -20,7 +20,7 @@ def survivors(checks: pd.DataFrame) -> pd.DataFrame:
 
 def survivors_figure(checks: pd.DataFrame) -> Figure:
     rows = survivors(checks)
-    if rows.finding.nunique() == 1:  # the ways can have the rows, and need no legend
+    if rows.finding.nunique() == 1:  # then the ways can have the rows
         return series(rows, "way", "finding", "Marked minus comparison")
     labels = ["\n".join(fill(part, 20) for part in finding.split(": ")) for finding in rows.finding]
     return series(rows.assign(finding=labels), "finding", "way", "Marked minus comparison")

@@ -13,8 +13,8 @@ def answer(results: Results) -> str:
     own = counts[counts.kind == "study"]
     if not (own.significant >= FEW).any():
         return sentences(
-            f"With this much feedback, the paper's rule can hardly tell: it passes {own.significant.sum() or 'none'} of the "
-            f"{lists.marked.isin(own.marked).sum()} words that we list for the descriptors.",
+            f"With this much feedback, the paper's rule can hardly tell: it passes {own.significant.sum() or 'none'} "
+            f"of the {lists.marked.isin(own.marked).sum()} words that we list for the descriptors.",
             seen_by(lists[lists.marked.isin(own.marked[:1])]),
             lean(counts),
         )
