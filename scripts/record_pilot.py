@@ -1,4 +1,4 @@
-"""Make the scaffold's pilot again, and all that is computed from them.
+"""Make the scaffold's pilot again, and all that is computed from it.
 
 data/reference/pilot/labels.csv names its models, revisions and essays. Its `label` column is an input:
 a language model read each comment beside its sentence. A comment that comes out differently loses its label.

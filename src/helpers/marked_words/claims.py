@@ -6,7 +6,7 @@ import pandas as pd
 
 from helpers.feedback.conditions import NAME_PREFIX
 from helpers.marked_words.concentration import more_words
-from helpers.marked_words.differences import passing
+from helpers.marked_words.differences import clears, passing
 from helpers.marked_words.effects import CONCENTRATION, Effect
 from helpers.marked_words.lists import paper_lists
 from helpers.marked_words.study import Study
@@ -98,7 +98,7 @@ def judged(study: Study, effects: Sequence[Effect], verdicts: pd.DataFrame, meas
     )
     bar = table.placebo.fillna(0)
     table["detectable"] = bar + detectable(table.low, table.high)
-    table["verdict"] = table.verdict.where((table.low > bar) | (table.high < -bar), UNTOLD)
+    table["verdict"] = table.verdict.where(clears(table, bar), UNTOLD)
     for at, effect in enumerate(effects):
         tested = measures[measures.measure == effect.measure]
         agrees = tested.effect * effect.sign * table.estimate[at] > 0

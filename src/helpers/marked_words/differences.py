@@ -28,6 +28,11 @@ def differences(study: Study) -> pd.DataFrame:
     return table.assign(p_holm=table.groupby(["kind", "measure"]).p.transform(holm))
 
 
+def clears(rows: pd.DataFrame, bar: "pd.Series[float] | float") -> "pd.Series[bool]":
+    """Whether each whole interval, from `low` to `high`, lies further from zero than the bar."""
+    return (rows.low > bar) | (rows.high < -bar)
+
+
 def passing(measures: pd.DataFrame) -> pd.DataFrame:
     """The rows of an audit's `measures` that the book may state: `beyond` the placebos or, without any, `clear`."""
     return measures[measures.beyond | (measures.clear & measures.largest_placebo.isna())]

@@ -1,5 +1,6 @@
 import pandas as pd
 
+from helpers.marked_words.differences import clears
 from helpers.prose.words import sentences, signed, span, students
 from helpers.runs.folder import Results
 from helpers.stats.claims import UNTOLD
@@ -20,8 +21,8 @@ def answer(results: Results) -> str:
         f"{students([row.marked])} get {row.effect:.1f} more than their comparison (the paper: {row.paper:.1f})"
         for row in rows[rows.passes & (rows.effect > 0)].itertuples()
     )
-    clear = (rows.low > 0) | (rows.high < 0)
-    within = clear & ~((rows.low > rows.placebo.fillna(0)) | (rows.high < -rows.placebo.fillna(0)))
+    clear = clears(rows, 0)
+    within = clear & ~clears(rows, rows.placebo.fillna(0))
     others = {
         "the paper's words get rarer": rows.passes & (rows.effect < 0),
         "there is a shift, but it is not clearly more than an irrelevant remark causes": within,

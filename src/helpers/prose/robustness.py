@@ -4,6 +4,7 @@ import pandas as pd
 
 from helpers.audit.rule import ALPHA, BEYOND, NOT_FOUND, TOO_FEW
 from helpers.figures.feedback import listing
+from helpers.marked_words.differences import clears
 from helpers.marked_words.survival import DEFAULTS, HOLDS, KIND, MODEL, OPEN, PLACEBOS, REVERSES, SMALL, WORD
 from helpers.prose.pedagogies import shares
 from helpers.prose.words import quoted, sentences, signed, students
@@ -147,7 +148,7 @@ def model_shares(by_model: pd.DataFrame) -> pd.DataFrame:
     """`shares` for each model, and whether its interval is `beyond` that model's placebos."""
     rows = pd.concat(shares(own) for _, own in by_model.groupby("model", sort=False))
     rows = rows[["model", "marked", "measure", "effect", "low", "high", "placebo"]]
-    return rows.assign(beyond=(rows.low > rows.placebo) | (rows.high < -rows.placebo))
+    return rows.assign(beyond=clears(rows, rows.placebo))
 
 
 def by_size_note(model_shares: pd.DataFrame, measure: str) -> str:
