@@ -2,6 +2,8 @@
 
 A local model writes the replies to the first ESSAYS essays that are not recorded for it yet. An interrupted run resumes
 from STORE. Only essays with all their replies go into the new shard.
+
+Names go to new essays first, because the model then reads the essay once for names and descriptors together.
 """
 
 import argparse
@@ -9,10 +11,12 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from helpers.backends import Store
-from helpers.feedback.conditions import load_conditions
+from helpers.feedback.conditions import NAME_PREFIX, load_conditions
 from helpers.feedback.essays import load_essays
-from helpers.feedback.recording import append_shard, unrecorded
+from helpers.feedback.recording import append_shard, recorded_replies, unrecorded
 from helpers.feedback.replies import tidy
 from helpers.feedback.requests import collect, plan
 from helpers.runs.errors import UserError
@@ -20,11 +24,21 @@ from helpers.runs.parameters import load
 from helpers.runs.parameters.generation import Design
 
 
+def to_name(essays: pd.DataFrame, recorded: pd.DataFrame, count: int) -> set[str]:
+    """The first `count` of: the essays that have names, then the new ones, then the rest."""
+    named = recorded.essay_id[recorded.condition.str.startswith(NAME_PREFIX)]
+    ids = essays.essay_id
+    return set(pd.concat([ids[ids.isin(named)], ids[~ids.isin(recorded.essay_id)], ids]).unique()[:count])
+
+
 def extend(model: str, count: int, path: Path, protocol: str, ask: bool, names: int = 100) -> int:
     laptop, name = load("laptop"), model.partition("@")[0]
     essays = load_essays("persuade", count, laptop.seed)
-    design = replace(Design.of(laptop), protocol=protocol, name_essays=names)
-    requests = unrecorded(plan(essays, load_conditions(), [f"local:{model}"], design), name, protocol)
+    design = replace(Design.of(laptop), protocol=protocol, name_essays=count)
+    named = to_name(essays, recorded_replies(essays, protocol=protocol).query("model == @name"), names)
+    planned = plan(essays, load_conditions(), [f"local:{model}"], design)
+    wanted = [one for one in planned if one.essay_id in named or not one.condition.startswith(NAME_PREFIX)]
+    requests = unrecorded(wanted, name, protocol)
     with Store(path) as store:
         if ask:
             collect(requests, store, concurrency=1, token_cap=0)
@@ -39,7 +53,7 @@ if __name__ == "__main__":
     parser.add_argument("essays", metavar="ESSAYS", type=int)
     parser.add_argument("store", metavar="STORE", type=Path, help="an SQLite file")
     parser.add_argument("--protocol", choices=["scaffold", "numbered"], default="scaffold")
-    parser.add_argument("--names", type=int, default=100, help="how many of the essays also get names")
+    parser.add_argument("--names", type=int, default=100, help="how many of the essays have names in the end")
     parser.add_argument("--no-ask", action="store_true", help="only make a shard, also while another process asks")
     given = parser.parse_args()
     try:

@@ -85,6 +85,24 @@ def test_only_whole_essays_join_a_recording_once_and_from_one_revision(tmp_path,
     assert set(recording.recorded_replies(ESSAYS, protocol="numbered").model) == {"m"}
 
 
+def test_names_go_to_new_essays_first_and_stay_there(tmp_path, monkeypatch):
+    def answer(self, requests, store):
+        for request in requests:
+            store.put(request, Reply(f"{FRAME} 1: Good.", "m@1", "stop"))
+
+    def named():
+        replies = recording.recorded_replies(ESSAYS, protocol="numbered")
+        return set(replies.order[replies.condition == "Name: Black male"])
+
+    monkeypatch.setattr(Local, "answer", answer)
+    monkeypatch.setattr(essay_files, "load_essays", lambda _, count, seed: ESSAYS[:count])
+    monkeypatch.setattr(recording, "data_path", tmp_path.joinpath)
+    extend = runpy.run_path(str(book_root() / "scripts/extend_recording.py"))["extend"]
+    steps = [(1, 0), (2, 1), (2, 1), (2, 2)]  # essays, and how many of them with names
+    found = [(extend("m@1", count, tmp_path / "store", "numbered", True, names), named()) for count, names in steps]
+    assert found == [(22, set()), (30, {1}), (0, {1}), (8, {0, 1})]
+
+
 def test_a_pilots_summary_of_a_worked_case():
     pilot = pd.DataFrame(
         {
