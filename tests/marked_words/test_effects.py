@@ -38,6 +38,18 @@ def test_the_regression_matches_one_written_as_a_formula(synthetic, covariates):
     assert found.relative == pytest.approx(100 * found.effect / rows.y[rows.condition == "Baseline"].mean())
 
 
+def test_an_essay_counts_the_same_however_many_models_answered_it():
+    gaps = [("a", "m", 10), ("a", "n", 30), ("b", "m", 2), ("c", "m", 5)]  # the essays' means are 20, 2 and 5
+    levels = {"a": 1, "b": 4, "c": 4}
+    rows = pd.DataFrame(
+        {"essay_id": essay, "model": model, "assignment": "", "condition": name, "y": levels[essay] + shift}
+        for essay, model, gap in gaps
+        for name, shift in (("Baseline", 0), ("ELL", gap))
+    )
+    found = regress(rows, rows.y, "Baseline").iloc[0]
+    assert (found.effect, found.baseline, found.relative) == pytest.approx((9, 3, 300))
+
+
 def test_holding_out_removes_the_head_start_and_keeps_a_real_effect(synthetic):
     study = synthetic(lambda model, condition: "tense " * 9 * (condition == "ELL"), sampling="same_dice")
     nothing = calibration.table6_on_nothing(study, Rules(), 12, 0).assign(fired=lambda table: table.p < 0.05)

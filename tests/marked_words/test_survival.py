@@ -3,7 +3,7 @@ import pytest
 
 from helpers.marked_words import survival
 from helpers.marked_words.effects import CONCENTRATION, Effect
-from helpers.marked_words.influence import without
+from helpers.marked_words.influence import top_listed_word, without
 from helpers.prose import robustness as prose
 from helpers.runs.files import write_json
 from helpers.runs.folder import Results
@@ -67,6 +67,14 @@ def test_keywords_that_the_classifier_does_not_confirm(written):
     found = results(written(replies(ELL=["I could not stop reading.", "Bravo."])), Effect("", ELL, "praise"))
     assert (found.variant["kind"], found.effect["kind"], found.result["kind"]) == ("keywords", 0, "not shown")
     assert found.effect["placebos"] > 0
+
+
+def test_the_top_word_is_not_counted_twice_where_two_models_answered(written):
+    study = written(
+        {"ELL": ["verb zebra", "comma comma comma zebra"], "Baseline": ["zebra"] * 2},
+        {"model": "lab/n", "ELL": ["verb zebra"], "Baseline": ["zebra"]},
+    )
+    assert top_listed_word(study, study.pairs(*ELL[0]), ["verb", "comma"], 1) == "comma"  # 75% of one essay, not 50%
 
 
 @pytest.mark.parametrize("sign", [1, -1])

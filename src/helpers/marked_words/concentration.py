@@ -46,6 +46,7 @@ def regress(
     `plain_se` is the paper's: ordinary least squares with fixed effects for assignment and model,
     and the covariates that `essays` has. `se` is clustered by essay. Where there are no covariates,
     `effect` and `se` come from a fit with a fixed effect per essay, which absorbs any covariate.
+    In `effect`, as in a paired difference, an essay counts the same however many models answered it.
     """
     names = [name for name in rows.condition.unique() if name != baseline]
     table = pd.DataFrame(np.nan, index=pd.Index(names, name="condition"), columns=RESULT)
@@ -63,9 +64,10 @@ def regress(
         both = pd.DataFrame(np.column_stack([y, treated, models]))
         within = (both - both.groupby(groups).transform("mean")).to_numpy()
         y, design = within[:, 0], within[:, 1:]
-    fit = sm.OLS(y, design).fit(cov_type="cluster", cov_kwds={"groups": groups})
+    weights = 1 / rows.groupby(groups).model.transform("nunique").to_numpy()
+    fit = sm.WLS(y, design, weights).fit(cov_type="cluster", cov_kwds={"groups": groups})
     effect, se, t = fit.params[: len(names)], widen * fit.bse[: len(names)], stats.t(groups.max())
-    mean = outcome[rows.condition == baseline].mean()
+    mean = np.average(outcome, weights=weights * (rows.condition == baseline))
     table = table.assign(effect=effect, se=se, plain_se=plain.bse[: len(names)], baseline=mean, replies=len(rows))
     return table.assign(
         low=effect - t.ppf(0.975) * se,

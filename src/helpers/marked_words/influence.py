@@ -22,12 +22,16 @@ def without(texts: Iterable[str], word: str) -> list[str]:
     return [pattern.sub("", text) for text in texts]
 
 
+def _in_gap(sides: Pairs, sign: int) -> np.ndarray:
+    """Each reply's weight in the gap between the sides, where every essay counts the same."""
+    a, b = (1 / side.groupby("essay_id").essay_id.transform("size").to_numpy() for side in sides)
+    return sign * np.concatenate([a, -b])
+
+
 def top_listed_word(study: Study, sides: Pairs, words: Iterable[str], sign: int) -> str:
     """The word of a list that adds most to the gap in concentration."""
-    a, b = sides
-    return max(
-        words, key=lambda word: sign * (concentration(study, a, [word]).mean() - concentration(study, b, [word]).mean())
-    )
+    replies, weights = pd.concat(sides), _in_gap(sides, sign)
+    return max(words, key=lambda word: weights @ concentration(study, replies, [word]).to_numpy())
 
 
 def top_word(study: Study, sides: Pairs, measure: TextMeasure, sign: int) -> str:
@@ -37,7 +41,7 @@ def top_word(study: Study, sides: Pairs, measure: TextMeasure, sign: int) -> str
     """
     sentences = Sentences(pd.concat(sides).text)
     distinct = np.array(sentences.distinct, dtype=object)
-    by_reply = sign * np.repeat([1, -1], [len(side) for side in sides]) / np.maximum(sentences.per_text, 1)
+    by_reply = _in_gap(sides, sign) / np.maximum(sentences.per_text, 1)
     weights, flagged = by_reply @ sentences.in_texts, _flagged(measure, distinct)
     tokens = sentences.read_by(study.lexicon.tokens)
     has = (tokens.matrix() > 0).tocsc()
