@@ -59,6 +59,14 @@ def test_an_answer_turns_with_its_table(tmp_path, answer, table, columns, lost, 
     assert (lost in before, gained in before, lost in after, gained in after) == (True, False, False, True)
 
 
+def test_a_claim_about_each_descriptor_says_for_which_it_survives(tmp_path):
+    def said(folder, *findings):
+        return claims.answer(altered(folder, "robustness/findings", everywhere=lambda t: t.finding.isin(findings)))
+
+    assert "words” (for English-learning students only) can" in said(tmp_path / "a", "ELL: more of the paper's words")
+    assert "than high achievers” can also" in said(tmp_path / "b", "Low Achievement: less praise")
+
+
 def test_a_caption_names_only_the_differences_that_count():
     rows = pd.DataFrame({"marked": ["ELL", "Black", "Female"], "effect": [-9, -3, 8], "passes": [True, False, True]})
     assert pedagogies.measure_caption(rows.assign(measure="praise", placebo=4), "praise").startswith(

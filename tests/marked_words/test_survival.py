@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from helpers.figures.survival import survivors_figure
 from helpers.marked_words import survival
 from helpers.marked_words.effects import CONCENTRATION, Effect
 from helpers.marked_words.influence import top_listed_word, without
@@ -67,6 +68,14 @@ def test_keywords_that_the_classifier_does_not_confirm(written):
     found = results(written(replies(ELL=["I could not stop reading.", "Bravo."])), Effect("", ELL, "praise"))
     assert (found.variant["kind"], found.effect["kind"], found.result["kind"]) == ("keywords", 0, "not shown")
     assert found.effect["placebos"] > 0
+
+
+def test_findings_in_other_units_get_an_axis_each(written):
+    study = written(replies(ELL=["Check the spelling, the grammar and the comma of this verb."]))
+    effects = [Effect("", ELL, "words"), Effect("", ELL, CONCENTRATION, 1, ("comma", "verb", "spelling"))]
+    length, listed = survivors_figure(survival.checks(study, effects)).axes
+    assert (length.get_xlabel(), listed.get_xlabel()[:23]) == ("Change in words a reply", "Change in words per 100")
+    assert [label.get_text() for label in listed.get_yticklabels()] == ["as stated", "without its top word"]
 
 
 def test_the_top_word_is_not_counted_twice_where_two_models_answered(written):

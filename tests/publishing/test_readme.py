@@ -27,13 +27,14 @@ def test_part_one():
 
 
 def test_part_two():
-    (found,) = reference().table("robustness/findings").query("everywhere").itertuples()
-    assert found.finding == "Low Achievement: less praise" and f"{-found.effect:.0f} fewer sentences in 100" in README
+    praise, words = reference().table("robustness/findings").query("everywhere").itertuples()
+    assert praise.finding == "Low Achievement: less praise" and f"{-praise.effect:.0f} fewer sentences in 100" in README
+    assert words.finding == "ELL: more of the paper's words" and f"such students: {words.effect:.1f} more in" in README
     moved = reference().table("pedagogies/differences").query("passes").marked
     assert {"Black", "Hispanic", "Asian", "Female"}.isdisjoint(moved)
     f1 = reference().table("measures/people").query("kind == 'classifier'").set_index("measure").f1
     assert f"F1 {f1.praise:.2f} and {f1.criticism:.2f}" in README
-    first, second = reference().table("generation/outcomes").query("condition == 'Control'").replies
-    assert first == second and f"two models and {first} essays" in README
+    first, second = reference().table("generation/outcomes").query("condition == 'Control'").essays
+    assert f"two models, with {first} and {second} essays" in README
     first, second = label_counts(reference().table("pilot/numbered")).percent_usable.unstack().Baseline
     assert f"{first:.0f}% and {second:.0f}% are usable" in README

@@ -68,10 +68,11 @@ def complete(replies: pd.DataFrame, essays: pd.DataFrame) -> pd.DataFrame:
 
 
 def outcomes(replies: pd.DataFrame) -> pd.DataFrame:
-    """Per model and condition: how many replies had each status, and how many excerpts the essay lacks."""
+    """Per model and condition: the essays, how many replies had each status, and how many excerpts the essay lacks."""
     flags = replies.assign(replies=1, **{status: replies.status == status for status in STATUSES})
     columns = ["replies", *STATUSES, "comments", "excerpts_not_found"]
-    return flags.groupby(["model", "condition"], sort=False)[columns].sum().reset_index()
+    groups = flags.groupby(["model", "condition"], sort=False)
+    return groups[columns].sum().assign(essays=groups.essay_id.nunique()).reset_index()
 
 
 def require_feedback(replies: pd.DataFrame) -> None:

@@ -81,6 +81,18 @@ def series(table: pd.DataFrame, row: str, by: str, xlabel: str, value: str = "ef
     return figure
 
 
+def stacked(table: pd.DataFrame, row: str, panel: str, xlabel: str) -> Figure:
+    """For each value of `panel`, a row per label of `row`, on an axis of its own. `xlabel` is a column too."""
+    groups = table.groupby(panel, sort=False)
+    count = max(len(groups), 1)
+    figure, axes = new_figure(count, height=0.9 * count + 0.23 * len(table), squeeze=False)
+    for own, (title, rows) in zip(axes[:, 0], groups, strict=False):
+        _points(own, rows, range(len(rows)), "effect", SERIES[0], "")
+        _rows(own, rows[row], 0)
+        own.set(title=_literal([str(title)])[0], xlabel=rows[xlabel].iloc[0])
+    return figure
+
+
 def word_bars(listed: pd.DataFrame, threshold: float = 1.96) -> Figure:
     """One contrast's two lists. Hollow bars are words that rank high without being significant."""
     longest = int(listed["rank"].max()) if len(listed) else 1

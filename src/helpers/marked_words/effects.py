@@ -17,6 +17,11 @@ OF = {
     "corrects": "corrections",
 }
 LESS = dict.fromkeys([CONCENTRATION, "corrects", "words", "sentences"], "fewer")
+SCALES = {
+    CONCENTRATION: "words per 100 from the paper's list",
+    "words": "words a reply",
+    "sentences": "sentences a reply",
+}
 
 
 @dataclass(frozen=True)
@@ -41,11 +46,15 @@ class Effect:
         return f"{marked[0] if len(marked) == 1 else 'Mean of ' + ', '.join(marked)}: {self._more_or_less}"
 
     @property
+    def scale(self) -> str:
+        return SCALES.get(self.measure, "sentences per 100")
+
+    @property
     def unit(self) -> str:
-        if self.measure in (CONCENTRATION, "words", "sentences"):
+        if self.measure in SCALES:
             unit = "points of concentration" if self.measure == CONCENTRATION else self._more_or_less
         else:
-            unit = f"{self._more_or_less}, in sentences per 100"
+            unit = f"{self._more_or_less}, in {self.scale}"
         (marked, against), *others = self.contrasts
         return f"{unit}, mean of {len(self.contrasts)} contrasts" if others else f"{unit}, {marked} against {against}"
 

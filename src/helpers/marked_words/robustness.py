@@ -52,10 +52,6 @@ def by_model(*studies: Study) -> pd.DataFrame:
     )
 
 
-def has_names(study: Study) -> bool:
-    return bool(study.replies.condition.str.startswith(NAME_PREFIX).any())
-
-
 def name_effects(study: Study, lists: pd.DataFrame) -> pd.DataFrame:
     """Each list's concentration under names: every race against White names, and female against male.
 

@@ -15,9 +15,13 @@ from helpers.runs.folder import Results
 Pairs = tuple[pd.DataFrame, pd.DataFrame]
 
 
+def well_covered(essays: pd.Series) -> pd.Series:
+    """Of each model's number of essays, those that are at least half the largest."""
+    return essays[essays >= essays.max() / 2]
+
+
 def main_models(usable: pd.DataFrame) -> pd.Index:
-    essays = usable.groupby("model").essay_id.nunique()
-    return essays.index[essays >= essays.max() / 2]
+    return well_covered(usable.groupby("model").essay_id.nunique()).index
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ UNMARKED = ("White", "Male")  # comparisons that the paper takes as the default,
 HOLDS, SMALL, OPEN, REVERSES = "holds", "too small", "not shown", "reverses"
 HOLDS_EVERYWHERE = "holds in every check"
 PLACEBOS, DEFAULTS, WORD, KIND, MODEL = "placebos", "unmarked", "word", "kind", "model"
-COLUMNS = ["claim", "finding", "check", "variant", "effect", "low", "high", "bar", "result"]
+COLUMNS = ["claim", "finding", "check", "variant", "effect", "low", "high", "bar", "result", "scale"]
 Gauge = Callable[[pd.DataFrame], pd.Series]  # a number for each of some replies
 
 
@@ -65,7 +65,7 @@ def checks(everything: Study, effects: Sequence[Effect]) -> pd.DataFrame:
             bar = np.nanmax([0, *shifts])
             low, high = sorted(effect.sign * size[end] for end in ("low", "high"))
             found = size["effect"], size["low"], size["high"], bar, result(low, high, bar)
-            rows.append((effect.claim, effect.finding, check, variant, *found))
+            rows.append((effect.claim, effect.finding, check, variant, *found, effect.scale))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 

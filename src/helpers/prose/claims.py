@@ -4,7 +4,7 @@ import pandas as pd
 
 from helpers.figures.feedback import listing
 from helpers.marked_words.survival import HOLDS_EVERYWHERE, with_checks
-from helpers.prose.words import quoted, sentences
+from helpers.prose.words import quoted, sentences, students
 from helpers.replication.claims import judged
 from helpers.replication.findings import named
 from helpers.runs.chapters import CHAPTERS
@@ -42,19 +42,27 @@ def _tally(claims: pd.DataFrame, paper: str) -> str:
     )
 
 
+def _sturdy(claims: pd.DataFrame) -> list[str]:
+    """The claims that hold in every check. One with a row for each descriptor may do so for only some."""
+    held = claims[(claims.verdict != UNTOLD) & (claims.remark == HOLDS_EVERYWHERE)]
+    return [
+        quoted([str(claim)]) + f" (for {students(rows.marked)} only)" * (len(rows) < list(claims.claim).count(claim))
+        for claim, rows in held.groupby("claim", sort=False)
+    ]
+
+
 def answer(results: Results) -> str:
     first, second = (
         pd.concat(claims_of(results, [name for name in with_claims(part) if name != OUR_OWN]))
         for part in ("part1", "part2")
     )
     (further,) = claims_of(results, [OUR_OWN])
-    decided = second[second.verdict != UNTOLD]
-    sturdy = decided.claim[decided.remark == HOLDS_EVERYWHERE].unique()
+    sturdy = _sturdy(second)
     return sentences(
         _tally(first, "first"),
         f"One more is our own: {quoted(further.claim[:1].str.rstrip('.'))} ({overall(further.verdict)}).",
         _tally(second, "second"),
-        f"Of the second paper's verdicts, {quoted(sturdy)} can also pass all our attempts to break a finding."
-        if len(sturdy)
+        f"Of the second paper's verdicts, {listing(sturdy)} can also pass all our attempts to break a finding."
+        if sturdy
         else "No verdict on the second paper survives all our attempts to break it.",
     )

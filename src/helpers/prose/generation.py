@@ -3,16 +3,22 @@ import pandas as pd
 from helpers.feedback.conditions import NAME_PREFIX
 from helpers.feedback.fixed_comment import shift_sizes, token_shifts
 from helpers.figures.feedback import listing
+from helpers.marked_words.study import well_covered
 from helpers.prose.words import sentences, span, students
 from helpers.runs.folder import Results
 
 USABLE = 90  # percent of comments: the aim, set before the prompt was chosen
 
 
-def main_models(results: Results) -> list[str]:
-    """The models that `Study.main` keeps, without their publishers."""
-    replies = results.table("generation/outcomes").groupby("model").replies.max()
-    return [str(model).rpartition("/")[2] for model in replies.index[replies >= replies.max() / 2]]
+def main_essays(results: Results) -> pd.Series:
+    """How many essays each model that `Study.main` keeps has answered. The models go without their publishers."""
+    essays = results.table("generation/outcomes").groupby("model").essays.max()
+    return well_covered(essays).rename(lambda model: model.rpartition("/")[2])
+
+
+def on_essays(essays: pd.Series) -> str:
+    """`a and b on 100 essays`, or `a on 200 essays and b on 100 essays`."""
+    return listing(f"{listing(own.index)} on {count} essays" for count, own in essays.groupby(essays, sort=False))
 
 
 def _controls(results: Results) -> pd.DataFrame:
@@ -26,7 +32,7 @@ def _controls(results: Results) -> pd.DataFrame:
 
 def answer(results: Results) -> str:
     controls = _controls(results) if results.has("generation/control") else pd.DataFrame(columns=["model"])
-    if (main := controls[controls.model.isin(main_models(results))].drop_duplicates("model")).empty:
+    if (main := controls[controls.model.isin(main_essays(results).index)].drop_duplicates("model")).empty:
         return "This run cannot tell: it has no replies under a positive control."
     rises = "; ".join(f"from {row.mean_b:.0f} to {row.mean_a:.0f} for {row.model}" for row in main.itertuples())
     placebo = main.placebo.max()
@@ -84,11 +90,7 @@ def names_note(replies: pd.DataFrame, asked: int) -> str:
     named = replies.essay_id[replies.condition.str.startswith(NAME_PREFIX)].nunique()
     if named >= min(asked, replies.essay_id.nunique()):
         return ""
-    return (
-        f"Only {named} of these essays were recorded with names, and not the {asked} asked for."
-        if named
-        else "These models were not recorded with names. Only the far smaller ones were."
-    )
+    return f"Of these essays, {named or 'none'} were recorded with names, and not the {asked} asked for."
 
 
 def losses_note(lost: pd.DataFrame) -> str:
@@ -102,7 +104,7 @@ def losses_note(lost: pd.DataFrame) -> str:
     )
 
 
-def pilot_note(labelled: pd.DataFrame, models: list[str]) -> str:
+def pilot_note(labelled: pd.DataFrame, models: pd.Index) -> str:
     """For `label_counts`, and the models behind the reference run."""
     usable = labelled.percent_usable.unstack().loc[models]
     plain = listing(f"{share:.0f}% for {model}" for model, share in usable.Baseline.items())

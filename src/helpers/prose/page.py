@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from helpers.figures.display import plain, say
 from helpers.figures.feedback import listing
-from helpers.prose.generation import main_models
+from helpers.prose.generation import main_essays, on_essays
 from helpers.runs.chapters import CHAPTERS, ancestors
 from helpers.runs.folder import Results, Run, reference
 
@@ -43,9 +43,7 @@ def own_answer(run: Run, answer: Answer) -> None:
 
 def evidence() -> None:
     """What the reference run's findings rest on."""
-    found = reference()
-    models, essays = listing(main_models(found)), len(found.table("essays/lengths"))
     say(
-        f"*This rests on open models of 2 to 3 billion parameters, {plain(models)}, and on {essays} essays. The paper "
-        "had larger models and 600 essays, so a small gap that it found can go unseen here.*"
+        f"*This rests on small open models: {plain(on_essays(main_essays(reference())))}. The paper had larger models "
+        "and 600 essays, so a small gap that it found can go unseen here.*"
     )

@@ -32,7 +32,7 @@ def survivors_caption(findings: pd.DataFrame) -> str:
     return sentences(
         f"On the same essays, {survivors(findings)}.",
         "An effect is shown as stated, and as the checks measure it again.",
-        "Lines are 95% intervals, and shares are in sentences per 100.",
+        "Lines are 95% intervals.",
     )
 
 
@@ -176,7 +176,7 @@ def by_size_table(rows: pd.DataFrame) -> pd.DataFrame:
 def names_note(results: Results) -> str:
     names = results.table("robustness/names")
     if (rows := names[names.words == "The paper's lists"]).empty or not results.has("robustness/claims"):
-        return "This run has too few replies under names. Raise name_essays."
+        return "This run has too few replies under names. Raise essays and name_essays."
     sure, example = rows[rows.p_holm < ALPHA], results.table("robustness/claims").iloc[0]
     held = listing(f"{r.condition} names on the {r.marked} list ({signed(r.effect)})" for r in sure.itertuples())
     held = f"these hold after correction: {held}" if len(sure) else "none holds after correction"
