@@ -38,7 +38,7 @@ def mirrored(column):
 @pytest.mark.parametrize(
     ("answer", "table", "columns", "lost", "gained"),
     [
-        (generation.answer, "generation/control", {"low": 1}, "Yes.", "no sign of fairness"),
+        (generation.answer, "generation/control", {"low": 0.01}, "Yes.", "no sign of fairness"),
         (marked_words.answer, "marked_words/agreement", {"significant": 9}, "can hardly tell", "clearest case"),
         (pedagogies.answer, "pedagogies/differences", {"passes": False}, "stereotype:", "Neither is shown"),
         (pedagogies.answer, "pedagogies/differences", mirrored("effect"), "get less praise", "get more praise"),
