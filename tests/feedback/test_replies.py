@@ -90,6 +90,12 @@ def test_each_recorded_model_covers_a_whole_prefix_of_the_seeded_order(protocol)
         assert set(sizes.index) == set(sample(persuade_manifest(), len(sizes), 0).essay_id)
 
 
+def test_the_reference_run_has_all_eight_names_on_100_essays_and_both_assignments_alike():
+    replies = recorded_replies(name_essays=100, protocol="numbered")
+    named = replies[replies.condition.str.startswith("Name: ")]
+    assert named.groupby(["assignment", "condition"]).essay_id.nunique().tolist() == [50] * 16
+
+
 @pytest.mark.parametrize("seed", [0, 1])
 def test_the_name_study_keeps_its_essays_under_any_seed(seed):
     def named(count):
