@@ -36,8 +36,8 @@ def missed_note(small: pd.DataFrame, full: pd.DataFrame) -> str:
     missed = small.marked[small.marked.isin(known) & ~small.differs]
     return (
         f"The calibration chapter, with the same tests, finds more than chance for {students(missed)}. It pools "
-        "two models, and gives both replies the same dice. This audit has one model and, like anyone who audits a "
-        "vendor, independent dice. For the same reason, its percentages are not those of earlier chapters."
+        "two models on more essays, and gives both replies the same dice. This audit has one model and, like anyone "
+        "who audits a vendor, independent dice. So its percentages are not those of earlier chapters either."
         if len(missed)
         else ""
     )

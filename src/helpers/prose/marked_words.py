@@ -1,6 +1,8 @@
 import pandas as pd
 
 from helpers.figures.feedback import listing
+from helpers.marked_words.study import Study
+from helpers.prose.generation import on_essays
 from helpers.prose.words import quoted, sentences, students
 from helpers.runs.folder import Results
 
@@ -62,10 +64,11 @@ def lean(agreement: pd.DataFrame) -> str:
     )
 
 
-def basis(essays: int, used: list[str], every: list[str]) -> str:
-    left = [name for name in every if name not in used]
+def basis(study: Study, every: list[str]) -> str:
+    essays = study.replies.groupby("model").essay_id.nunique().set_axis(study.short_names)
+    left = [name for name in every if name not in essays.index]
     return sentences(
-        f"The lists rest on {essays} essays and on {listing(used)}.",
+        f"The lists come from {on_essays(essays)}.",
         f"Left out, for covering under half as many essays: {listing(left)}." if left else "",
     )
 
