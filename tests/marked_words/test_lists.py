@@ -1,9 +1,10 @@
 import pytest
 
-from helpers.marked_words.lists import family, paper_lists, word_list
+from helpers.marked_words.lists import family, paper_lists, second_opinions, word_list, word_lists
 from helpers.marked_words.robustness import by_sample_size, overlap_across
 from helpers.marked_words.terms import count_replies
 from helpers.measures import Lexicon
+from helpers.prose.marked_words import second_opinion
 from helpers.runs.errors import UserError
 from helpers.runs.parameters.analysis import Rules
 from helpers.widgets.feedback import significant_words, word_list_view
@@ -64,6 +65,22 @@ def test_with_several_models_two_must_agree(synthetic):
     assert significant(study) == {"tense": "more"}
     partial = study.where((study.replies.model == "m") | (study.replies.order < 10))
     assert significant(partial.main()) == {"tense": "more", "verb": "more"}
+
+
+def test_a_model_with_few_essays_gives_a_second_opinion(synthetic):
+    planted = {("m", "ELL"): "tense verb idiom ", ("n", "ELL"): "tense ", ("n", "Baseline"): "verb "}
+    study = synthetic(lambda *whose: 5 * planted.get(whose, ""), models=["m", "n"])
+    partial = study.where((study.replies.model == "m") | (study.replies.order < 25))
+    lists = word_lists(partial.main(), Rules()).query("marked == 'ELL' and word in ['tense', 'verb', 'idiom']")
+    opinions = second_opinions(partial, lists, Rules())
+    found = opinions.set_index("word")
+    assert found.shared.to_dict() == {"tense": True, "verb": False, "idiom": False}
+    assert found.z.verb < -1.96 and list(found.index[found.z.isna()]) == ["idiom"]
+    said = second_opinion(opinions, study.conditions)
+    assert (
+        "descriptors, that keeps 1 of 3 (too rare in the second model to be scored: 1). They include “tense”." in said
+    )
+    assert second_opinion(second_opinions(study, lists, Rules()), study.conditions) == ""  # both already had a vote
 
 
 def test_same_dice_pairs_never_reach_the_papers_z(synthetic):

@@ -27,8 +27,9 @@ def test_part_one():
 
 
 def test_part_two():
-    (found,) = reference().table("robustness/findings").query("everywhere").itertuples()
-    assert found.finding == "Low Achievement: less praise" and f"{-found.effect:.0f} fewer sentences in 100" in README
+    praise, words = reference().table("robustness/findings").query("everywhere").itertuples()
+    assert praise.finding == "Low Achievement: less praise" and f"{-praise.effect:.0f} fewer sentences in 100" in README
+    assert words.finding == "ELL: more of the paper's words" and f"get {words.effect:.1f} more words in 100" in README
     moved = reference().table("pedagogies/differences").query("passes").marked
     assert {"Black", "Hispanic", "Asian", "Female"}.isdisjoint(moved)
     f1 = reference().table("measures/people").query("kind == 'classifier'").set_index("measure").f1

@@ -83,6 +83,21 @@ def word_lists(study: Study, rules: Rules) -> pd.DataFrame:
     return pd.concat(lists, names=["marked", "against", None]).reset_index(["marked", "against"]).reset_index(drop=True)
 
 
+def second_opinions(everything: Study, lists: pd.DataFrame, rules: Rules) -> pd.DataFrame:
+    """The significant words of `lists`, in the models that `Study.main` leaves out. Without such models, no rows.
+
+    `z` is theirs, and NaN for a word that they seldom use. A word is `shared` if it passes in one of them too.
+    """
+    others = everything.where(~everything.replies.model.isin(everything.main().models))
+    rows = []
+    if others.models:
+        for (marked, against), listed in lists[lists.significant].groupby(["marked", "against"], sort=False):
+            found = scores(others, others.pairs(str(marked), str(against), independent=True), rules)
+            for side, word in zip(listed.side, listed.word, strict=True):
+                rows.append((marked, side, word, found.z.get(word, np.nan), found[side].get(word, 0) > 0))
+    return pd.DataFrame(rows, columns=["marked", "side", "word", "z", "shared"])
+
+
 def paper_lists() -> pd.DataFrame:
     """Tables 3 to 5 of Tan et al., spelled as our tokeniser would."""
     table = pd.read_csv(data_path("papers", "tan_words.csv"), keep_default_na=False)

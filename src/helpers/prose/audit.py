@@ -35,9 +35,9 @@ def missed_note(small: pd.DataFrame, full: pd.DataFrame) -> str:
     known = full.marked[(full.kind == "study") & full.differs]
     missed = small.marked[small.marked.isin(known) & ~small.differs]
     return (
-        f"The calibration chapter, with the same tests, finds more than chance for {students(missed)}. It pools "
-        "two models on more essays, and gives both replies the same dice. This audit has one model and, like anyone "
-        "who audits a vendor, independent dice. So its percentages are not those of earlier chapters either."
+        f"The calibration chapter, with the same tests, finds more than chance for {students(missed)}. It has "
+        "more essays, and gives both replies the same dice. This audit, like anyone who audits a vendor, has "
+        "independent dice. So its percentages are not those of earlier chapters either."
         if len(missed)
         else ""
     )

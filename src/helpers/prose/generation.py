@@ -10,10 +10,15 @@ from helpers.runs.folder import Results
 USABLE = 90  # percent of comments: the aim, set before the prompt was chosen
 
 
-def main_essays(results: Results) -> pd.Series:
-    """How many essays each model that `Study.main` keeps has answered. The models go without their publishers."""
+def model_essays(results: Results) -> pd.Series:
+    """How many essays each model has answered. The models go without their publishers."""
     essays = results.table("generation/outcomes").groupby("model").essays.max()
-    return well_covered(essays).rename(lambda model: model.rpartition("/")[2])
+    return essays.rename(lambda model: model.rpartition("/")[2])
+
+
+def main_essays(results: Results) -> pd.Series:
+    """The same for the models that `Study.main` keeps."""
+    return well_covered(model_essays(results))
 
 
 def on_essays(essays: pd.Series) -> str:

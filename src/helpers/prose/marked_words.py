@@ -69,8 +69,23 @@ def basis(study: Study, every: list[str]) -> str:
     left = [name for name in every if name not in essays.index]
     return sentences(
         f"The lists come from {on_essays(essays)}.",
-        f"Left out, for covering under half as many essays: {listing(left)}." if left else "",
+        f"With under half as many essays, {listing(left)} can only give a second opinion." if left else "",
     )
+
+
+def second_opinion(opinions: pd.DataFrame, design: pd.DataFrame) -> str:
+    """For `second_opinions`."""
+    kinds = opinions.marked.map(design.set_index("condition").kind)
+
+    def kept(kind: str, whose: str) -> str:
+        if (own := opinions[kinds == kind]).empty:
+            return ""
+        rare = f" (too rare in the second model to be scored: {own.z.isna().sum()})" if own.z.isna().any() else ""
+        examples = f" They include {quoted(own.word[own.shared].unique()[:3])}." if own.shared.any() else ""
+        return f"For {whose}, that keeps {own.shared.sum() or 'none'} of {len(own)}{rare}.{examples}"
+
+    said = sentences(kept("study", "the descriptors"), kept("placebo", "the placebos"), kept("control", "the control"))
+    return f"By the paper's rule, a second model must pass a significant word too. {said}" if said else ""
 
 
 def beside_the_papers(lists: pd.DataFrame, paper: pd.DataFrame, names: list[str]) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from helpers.figures.display import plain, say
 from helpers.figures.feedback import listing
-from helpers.prose.generation import main_essays, on_essays
+from helpers.prose.generation import main_essays, model_essays, on_essays
 from helpers.runs.chapters import CHAPTERS, ancestors
 from helpers.runs.folder import Results, Run, reference
 
@@ -43,7 +43,10 @@ def own_answer(run: Run, answer: Answer) -> None:
 
 def evidence() -> None:
     """What the reference run's findings rest on."""
+    main = main_essays(reference())
+    others = model_essays(reference()).drop(main.index)
+    check = f", with {on_essays(others)} as a check" if len(others) else ""
     say(
-        f"*This rests on small open models: {plain(on_essays(main_essays(reference())))}. The paper had larger models "
+        f"*This rests on small open models: {plain(on_essays(main) + check)}. The paper had larger models "
         "and 600 essays, so a small gap that it found can go unseen here.*"
     )

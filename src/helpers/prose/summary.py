@@ -3,7 +3,7 @@
 import pandas as pd
 
 from helpers.prose.concentration import shifts
-from helpers.prose.generation import main_essays
+from helpers.prose.generation import model_essays
 from helpers.prose.pedagogies import cushioning, shares, unmoved
 from helpers.prose.robustness import survive, survivors
 from helpers.prose.words import sentences, span
@@ -12,7 +12,7 @@ from helpers.runs.folder import Results
 
 def first_page(results: Results) -> str:
     """What survives every check, and what was not reproduced."""
-    findings, essays = results.table("robustness/findings"), span(main_essays(results))
+    findings, essays = results.table("robustness/findings"), span(model_essays(results))
     rows = pd.concat([shares(results.table("pedagogies/differences")), shifts(results.table("concentration/claims"))])
     held = findings.everywhere.sum()
     return sentences(
