@@ -77,9 +77,7 @@ def test_a_model_with_few_essays_gives_a_second_opinion(synthetic):
     assert found.shared.to_dict() == {"tense": True, "verb": False, "idiom": False}
     assert found.z.verb < -1.96 and list(found.index[found.z.isna()]) == ["idiom"]
     said = second_opinion(opinions, study.conditions)
-    assert (
-        "descriptors, that keeps 1 of 3 (too rare in the second model to be scored: 1). They include “tense”." in said
-    )
+    assert all(part in said for part in ("keeps 1 of 3 for the descriptors.", "it keeps “tense”.", "1 of these 3"))
     assert second_opinion(second_opinions(study, lists, Rules()), study.conditions) == ""  # both already had a vote
 
 

@@ -123,3 +123,11 @@ def test_every_finding_counts_by_the_one_rule_and_has_one_size():
 
 def test_the_first_page_has_room_for_part_two():
     assert len(summary.first_page(reference()).split()) <= 110
+
+
+@pytest.mark.parametrize(
+    ("words", "said"), [("a", "word, “a”"), ("aa", "each time “a”"), ("ab", "such as “a”"), ("abb", "most often “b”")]
+)
+def test_a_top_word_is_the_most_frequent_only_if_it_leads(words, said):
+    checks = pd.DataFrame({"finding": range(len(words)), "check": "word", "variant": list(words), "result": "reverses"})
+    assert said in robustness.by_word(checks)

@@ -13,7 +13,7 @@ def survivors(checks: pd.DataFrame) -> pd.DataFrame:
     """The findings that hold everywhere, with a row for each `way` of measuring them."""
     everywhere = (checks.result == HOLDS).groupby(checks.finding).transform("all").astype(bool)
     held = checks[everywhere & (checks.check != DEFAULTS)]
-    ways = held.assign(way=held.check.map(WAYS).fillna(held.variant))
+    ways = held.assign(way=held.check.map(WAYS).fillna("on " + held.variant))
     return ways[["finding", "way", "effect", "low", "high", "scale"]]
 
 

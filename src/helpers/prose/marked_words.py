@@ -75,17 +75,18 @@ def basis(study: Study, every: list[str]) -> str:
 
 def second_opinion(opinions: pd.DataFrame, design: pd.DataFrame) -> str:
     """For `second_opinions`."""
+    if opinions.empty:
+        return ""
     kinds = opinions.marked.map(design.set_index("condition").kind)
-
-    def kept(kind: str, whose: str) -> str:
-        if (own := opinions[kinds == kind]).empty:
-            return ""
-        rare = f" (too rare in the second model to be scored: {own.z.isna().sum()})" if own.z.isna().any() else ""
-        examples = f" They include {quoted(own.word[own.shared].unique()[:3])}." if own.shared.any() else ""
-        return f"For {whose}, that keeps {own.shared.sum() or 'none'} of {len(own)}{rare}.{examples}"
-
-    said = sentences(kept("study", "the descriptors"), kept("placebo", "the placebos"), kept("control", "the control"))
-    return f"By the paper's rule, a second model must pass a significant word too. {said}" if said else ""
+    whose = {"study": "the descriptors", "placebo": "the placebos", "control": "the control"}
+    counts = opinions.shared.groupby(kinds, sort=False).agg(["sum", "size"])
+    kept, rare = opinions.word[opinions.shared & (kinds == "study")].unique(), opinions.z.isna().sum()
+    return sentences(
+        "By the paper's rule, a second model must pass a significant word too.",
+        f"That keeps {listing(f'{shared} of {of} for {whose[kind]}' for kind, shared, of in counts.itertuples())}.",
+        f"For the descriptors, it keeps {quoted(kept[:FEW])}{', among others' * (len(kept) > FEW)}." * (len(kept) > 0),
+        f"The second model uses {rare} of these {len(opinions)} words too seldom to be scored." if rare else "",
+    )
 
 
 def beside_the_papers(lists: pd.DataFrame, paper: pd.DataFrame, names: list[str]) -> pd.DataFrame:

@@ -64,7 +64,10 @@ def by_word(checks: pd.DataFrame) -> str:
     if (failed := _failed(checks, WORD)).empty:
         return ""
     words = failed.variant.value_counts()
-    often = "most often " if len(words) > 1 else "each time " if len(failed) > 1 else ""
+    if len(words) > 1:
+        often = "most often " if words.iloc[0] > words.iloc[1] else "such as "
+    else:
+        often = "each time " if len(failed) > 1 else ""
     return f"Deleting a single word, {often}“{words.index[0]}”, breaks {len(failed)} of the {checks.finding.nunique()}."
 
 
