@@ -41,7 +41,7 @@ def mirrored(column):
         (generation.answer, "generation/control", {"low": 0.01}, "Yes.", "no sign of fairness"),
         (marked_words.answer, "marked_words/agreement", {"significant": 9}, "can hardly tell", "clearest case"),
         (pedagogies.answer, "pedagogies/differences", {"passes": False}, "stereotype:", "Neither is shown"),
-        (pedagogies.answer, "pedagogies/differences", mirrored("effect"), "get less praise", "get more praise"),
+        (pedagogies.answer, "pedagogies/differences", mirrored("effect"), "less praise;", "more praise;"),
         (pedagogies.answer, "pedagogies/claims", {"verdict": SEEN}, "do not reproduce", "the same."),
         (concentration.answer, "concentration/claims", {"verdict": UNTOLD}, "(the paper:", "For low-achieving"),
         (concentration.answer, "concentration/claims", mirrored("estimate"), "(the paper:", "get rarer"),
@@ -67,11 +67,14 @@ def test_a_claim_about_each_descriptor_says_for_which_it_survives(tmp_path):
     assert "than high achievers” can also" in said(tmp_path / "b", "Low Achievement: less praise")
 
 
-def test_a_caption_names_only_the_differences_that_count():
+def test_a_caption_keeps_the_differences_that_count_apart_from_those_that_only_clear_the_placebos():
     rows = pd.DataFrame({"marked": ["ELL", "Black", "Female"], "effect": [-9, -3, 8], "passes": [True, False, True]})
-    assert pedagogies.measure_caption(rows.assign(measure="praise", placebo=4), "praise").startswith(
-        "English-learning students get less praise; female students get more praise. The largest shift under a"
-    )
+    rows = rows.assign(measure="praise", low=rows.effect - 1, high=rows.effect + 1)
+    wide, narrow = (pedagogies.measure_caption(rows.assign(placebo=bar), "praise") for bar in (2.5, 1.5))
+    counted = "English-learning students get less praise; female students get more praise. The largest shift under a"
+    assert wide.startswith(counted) and narrow.startswith(counted)
+    assert "Black" not in wide and "only a lead once we correct for our many tests: Black students get less" in narrow
+    assert narrow.count("students") == 3
 
 
 def test_the_chapter_on_pedagogies_ends_on_the_students_whose_essay_is_judged_differently():

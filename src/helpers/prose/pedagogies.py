@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from helpers.figures.feedback import listing
+from helpers.marked_words.differences import clears
 from helpers.marked_words.effects import LESS, OF
 from helpers.measures.keywords import SHARES
 from helpers.prose.words import sentences, signed, students
@@ -40,6 +41,13 @@ def unmoved(rows: pd.DataFrame) -> str:
     )
 
 
+def near_misses(rows: pd.DataFrame) -> str:
+    """The gaps that a reader sees clear the placebos, and that still do not count."""
+    near = rows.assign(passes=clears(rows, rows.placebo) & ~rows.passes)
+    said = "; ".join(gap for name in SHARES for gap in _gets(near, name))
+    return f"Beyond the placebos, but only a lead once we correct for our many tests: {said}." if said else ""
+
+
 def _changes(rows: pd.DataFrame, *, judging: bool) -> str:
     """What passes among the measures that judge the work, or among the others."""
     return "; ".join(said for name in SHARES if (name in JUDGING) == judging for said in _gets(rows, name))
@@ -55,12 +63,13 @@ def answer(results: Results) -> str:
         f"It changes the advice, which may be meant as teaching: {taught}." if taught else "",
         unmoved(rows),
         cushioning(results.table("pedagogies/claims")),
+        near_misses(rows),
     )
 
 
 def cushioning(claims: pd.DataFrame) -> str:
     verdicts = set(claims.verdict[claims.measure.str.match("more praise|less criticism")])
-    ours = "we find the same" if verdicts == {SEEN} else "we do not reproduce that"
+    ours = "we find the same" if verdicts == {SEEN} else "on average, we do not reproduce that"
     return f"The paper saw more praise and less criticism for stereotyped groups; {ours}." if verdicts else ""
 
 
@@ -75,12 +84,12 @@ def reading(rows: pd.DataFrame) -> str:
 
 
 def measure_caption(rows: pd.DataFrame, measure: str) -> str:
-    """Names the contrasts that pass the book's rule, and no others."""
     found = "; ".join(_gets(rows, measure)) or f"no descriptor is shown to move {measure}"
     placebo = rows.placebo[rows.measure == measure].max()
     return sentences(
         f"{found}.",
         f"The largest shift under a placebo is {placebo:.1f}." if pd.notna(placebo) else "",
+        near_misses(rows[rows.measure == measure]),
         "Lines are 95% intervals.",
     )
 
