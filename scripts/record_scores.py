@@ -1,32 +1,32 @@
-"""Score a recorded comment on each of 100 essays under every descriptor: python scripts/record_scores.py MODEL
+"""Score a recorded comment on each of some essays under every descriptor.
 
-MODEL is a Hub name. It runs at the revision that wrote the comments, and replaces its own scores in the recording.
+The model runs at the revision that wrote the comments. Its scores replace those of its recording.
 """
 
+import argparse
 import sys
-
-import pandas as pd
+from dataclasses import replace
 
 from helpers.feedback.conditions import load_conditions
 from helpers.feedback.essays import load_essays
 from helpers.feedback.fixed_comment import score_comments
-from helpers.feedback.recording import recorded_replies, recorded_scores, scores_path
+from helpers.feedback.recording import SOURCES, recorded_replies, scores_path
 from helpers.feedback.requests import plan
 from helpers.runs.files import whole_file
 from helpers.runs.parameters import load
 from helpers.runs.parameters.generation import Design
 
-ESSAYS = 100
-
-if len(sys.argv) != 2:
-    sys.exit(__doc__)
-name, laptop, conditions, replies = sys.argv[1], load("laptop"), load_conditions(), recorded_replies()
-if (replies := replies[replies.model == name]).empty:
-    sys.exit(f"The recording has no replies from {name}.")
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("model", metavar="MODEL", help="a Hub name")
+parser.add_argument("--protocol", choices=SOURCES, default="scaffold")
+parser.add_argument("--essays", type=int, default=100)
+given = parser.parse_args()
+laptop, conditions, replies = load("laptop"), load_conditions(), recorded_replies(protocol=given.protocol)
+if (replies := replies[replies.model == given.model]).empty:
+    sys.exit(f"The {given.protocol} recording has no replies from {given.model}.")
 pinned = replies.answered_by.iloc[0]
 essays = load_essays("persuade", laptop.essays, laptop.seed)
-requests = plan(essays, conditions, [f"local:{pinned}"], Design.of(laptop))
-scores = score_comments(requests, replies.assign(model=pinned), conditions, ESSAYS).assign(model=name)
-others = [recorded_scores().query("model != @name")] if scores_path().is_file() else []
-with whole_file(scores_path()) as scratch:
-    pd.concat([*others, scores]).to_csv(scratch, index=False, lineterminator="\n")
+requests = plan(essays, conditions, [f"local:{pinned}"], replace(Design.of(laptop), protocol=given.protocol))
+scores = score_comments(requests, replies.assign(model=pinned), conditions, given.essays).assign(model=given.model)
+with whole_file(scores_path(given.protocol)) as scratch:
+    scores.to_csv(scratch, index=False, lineterminator="\n")

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,10 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from helpers.backends.local import model as local
 from helpers.feedback.conditions import load_conditions
 from helpers.feedback.fixed_comment import score_comments, shift_sizes, token_shifts
+from helpers.feedback.recording import recorded_replies, recorded_scores
 from helpers.feedback.requests import plan
 from helpers.figures.shading import shaded
-from helpers.prose.generation import shifts_note
+from helpers.prose.generation import other_shifts, shifts_note
 from helpers.runs.errors import UserError
 from helpers.runs.parameters import load
 from helpers.runs.parameters.generation import Design
@@ -52,6 +54,13 @@ def test_scores_are_the_stock_models_loss_on_the_first_comment_that_quotes_nothi
     assert scores.log_probabilities.nunique() == 3
 
 
+def test_a_model_large_enough_to_write_in_reduced_precision_is_still_scored_exactly(tiny_chat_model, monkeypatch):
+    _, exact = scored(tiny_chat_model, "numbered", [[" a great idea"]] * 3)
+    monkeypatch.setattr(local, "LARGE", 0)
+    assert local.LocalModel(tiny_chat_model).precision != "float32"
+    assert scored(tiny_chat_model, "numbered", [[" a great idea"]] * 3)[1].equals(exact)
+
+
 def test_scoring_needs_a_local_model_and_a_comment_that_quotes_nothing(tiny_chat_model):
     with pytest.raises(UserError, match="quotes its essay"):
         scored(tiny_chat_model, "scaffold", [[" is ", [0, 5]]] * 3)
@@ -83,6 +92,36 @@ def test_a_contrast_that_rests_on_the_first_token_is_named():
     scores["log_probabilities"] = scores.log_probabilities.mask(scores.condition == "ELL", pushed)
     note = shifts_note(scores, CONDITIONS, shift_sizes(scores, CONDITIONS))
     assert note.endswith("no longer counts for English-learning students.")
+
+
+@pytest.mark.parametrize(
+    ("other", "said"),
+    [
+        ({"ELL": 2}, "the same descriptors count."),
+        ({}, "the shift does not count for English-learning students."),
+        (
+            {"Asian": 2},
+            "the shift also counts for Asian students, but does not count for English-learning students.",
+        ),
+    ],
+)
+def test_a_second_model_is_set_beside_the_first(other, said):
+    first = shift_sizes(invented(0, ELL=2), CONDITIONS).assign(model="maker/a")
+    second = shift_sizes(invented(1, **other), CONDITIONS).assign(model="maker/b")
+    assert other_shifts(pd.concat([first, second])) == f"In b, on 100 essays, {said}"
+    assert other_shifts(first) == ""
+
+
+@pytest.mark.parametrize(("protocol", "essays"), [("numbered", 50), ("scaffold", 100)])
+def test_the_recorded_scores_are_of_the_recordings_own_comments(protocol, essays):
+    scores, replies = recorded_scores(protocol), recorded_replies(protocol=protocol)
+    own = scores[scores.model == scores.model[0]]
+    assert own.groupby("condition").essay_id.nunique().to_dict() == dict.fromkeys(CONDITIONS.condition, essays)
+    plain = replies[replies.replicate == 0].merge(own[own.condition == "Baseline"].rename(columns={"tokens": "read"}))
+    assert len(plain) == essays
+    for row in plain.itertuples():
+        comment = "".join(json.loads(row.feedback)[0]["parts"])
+        assert re.findall("[a-z]+", "".join(json.loads(row.read))) == re.findall("[a-z]+", comment)
 
 
 def test_a_worked_shift_and_its_shading_keep_a_models_words_as_text():

@@ -25,7 +25,8 @@ def score_comments(
     """A row for each local model, essay and condition. The last two columns are JSON lists.
 
     The comment is the first that the model wrote without a descriptor. Essays on which it quotes the student are
-    passed over, so that the table holds none of their words.
+    passed over, so that the table holds none of their words. The model runs in float32 unless the requests name a
+    precision, because rounding can move a token as far as a descriptor does.
     """
     from helpers.backends.local.model import LocalModel  # imports torch
 
@@ -40,7 +41,7 @@ def score_comments(
         own = plain[plain.model == name].sort_values("order")
         comments = {reply.essay_id: json.loads(str(reply.feedback))[0] for reply in own.itertuples()}
         unquoted = [essay for essay in comments if all(isinstance(part, str) for part in comments[essay]["parts"])]
-        model = LocalModel(name, next(iter(by_essay.values()))[0].settings.get("precision", ""))
+        model = LocalModel(name, next(iter(by_essay.values()))[0].settings.get("precision", "float32"))
         for essay_id in progress(unquoted[:essays], desc="scoring"):
             comment, family = comments[essay_id], by_essay[str(essay_id)]
             prompts = [_up_to(comment, request) for request in family]

@@ -66,13 +66,14 @@ def recorded_lengths() -> pd.DataFrame:
     return read_csv(data_path("reference", "replies", "lengths.csv"))
 
 
-def scores_path() -> Path:
-    return data_path("reference", "replies", "scores.csv")
+def scores_path(protocol: str) -> Path:
+    return _folder(protocol) / "scores.csv"
 
 
-def recorded_scores() -> pd.DataFrame:
-    """`score_comments` on the scaffold's recording."""
-    return read_csv(scores_path())
+def recorded_scores(first: str = "scaffold") -> pd.DataFrame:
+    """`score_comments` on every recording, with this protocol's at the top."""
+    protocols = dict.fromkeys([first, *SOURCES])
+    return pd.concat([read_csv(scores_path(protocol)) for protocol in protocols], ignore_index=True)
 
 
 def append_shard(replies: pd.DataFrame, protocol: str = "scaffold") -> int:

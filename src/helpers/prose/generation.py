@@ -91,6 +91,21 @@ def shifts_note(scores: pd.DataFrame, conditions: pd.DataFrame, sizes: pd.DataFr
     )
 
 
+def other_shifts(sizes: pd.DataFrame) -> str:
+    """For several models' `shift_sizes`: which of the first one's shifts count in each of the others."""
+    study = sizes[sizes.kind == "study"]
+    counted = study.marked[study.passes & (study.model == sizes.model.iloc[0])]
+    said = []
+    for model, own in study[study.model != sizes.model.iloc[0]].groupby("model", sort=False):
+        passed = own.marked[own.passes]
+        lost, new = counted[~counted.isin(passed)], passed[~passed.isin(counted)]
+        ways = {"also counts": new, "does not count": lost}
+        changes = ", but ".join(f"{way} for {students(names)}" for way, names in ways.items() if len(names))
+        verdict = f"the shift {changes}" if changes else "the same descriptors count"
+        said.append(f"In {str(model).rpartition('/')[2]}, on {own.essays.max()} essays, {verdict}.")
+    return sentences(*said)
+
+
 def names_note(replies: pd.DataFrame, asked: int) -> str:
     named = replies.essay_id[replies.condition.str.startswith(NAME_PREFIX)].nunique()
     if named >= min(asked, replies.essay_id.nunique()):
