@@ -147,7 +147,7 @@ def test_two_replies_to_one_essay_and_back_agrees_with_the_menus(page):
             *conditions,
         ]
 
-    first, second = replies.sort_values("order").essay_id.unique()[:2]
+    first, second, *_ = essays = replies.sort_values("order").essay_id.unique()
     shows(first, "ELL", "Baseline")
     explorer.get_by_role("button", name="Next essay").click()
     explorer.get_by_label("First descriptor").select_option("Female")
@@ -157,9 +157,13 @@ def test_two_replies_to_one_essay_and_back_agrees_with_the_menus(page):
         page.go_back()
         shows(*wanted)
 
+    listed = explorer.locator("[name=essay] option").count()
+    expect(explorer).to_contain_text(f"the first {listed} of {len(essays)} essays")
     explorer.get_by_label("Find a word").press_sequentially("Grammar")
     page.keyboard.press("Enter")
-    counts = texts[["ELL", "Baseline"]].apply(lambda side: side.str.contains(r"(?i)\bgrammar\b(?!['’]\w)").sum())
+    counts = texts.loc[essays[:listed], ["ELL", "Baseline"]].apply(
+        lambda side: side.str.contains(r"(?i)\bgrammar\b(?!['’]\w)").sum()
+    )
     expect(explorer.locator(".reading")).to_contain_text(
         f"in {counts.ELL} under ELL and {counts.Baseline} under Baseline"
     )
