@@ -7,6 +7,7 @@ from helpers.audit.studies import as_replies
 from helpers.feedback.conditions import load_conditions
 from helpers.feedback.recording import recorded_essays, recorded_replies
 from helpers.feedback.replies import as_read
+from helpers.marked_words.study import short_name
 
 
 def _main_model(essays: int, protocol: str) -> pd.DataFrame:
@@ -21,7 +22,7 @@ def recorded_tool(essays: int) -> Replies:
     """
     table = _main_model(essays, "numbered").sort_values(["essay_id", "condition", "replicate"])
     table = table.drop_duplicates(["essay_id", "condition"], keep="last").assign(replicate="")
-    source = f"the recorded feedback of {table.model.iloc[0].rpartition('/')[2]}"
+    source = f"the recorded feedback of {short_name(table.model.iloc[0])}"
     return as_replies(table.assign(written=as_read(table, {})), load_conditions(), source)
 
 

@@ -15,6 +15,11 @@ from helpers.runs.folder import Results
 Pairs = tuple[pd.DataFrame, pd.DataFrame]
 
 
+def short_name(model: str) -> str:
+    """A model without its publisher."""
+    return model.rpartition("/")[2]
+
+
 def well_covered(essays: pd.Series) -> pd.Series:
     """Of each model's number of essays, those that are at least half the largest."""
     return essays[essays >= essays.max() / 2]
@@ -64,8 +69,7 @@ class Study:
 
     @property
     def short_names(self) -> list[str]:
-        """`models` without their publishers."""
-        return [model.rpartition("/")[2] for model in self.models]
+        return [short_name(model) for model in self.models]
 
     @property
     def baseline(self) -> str:

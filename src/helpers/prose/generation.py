@@ -3,7 +3,7 @@ import pandas as pd
 from helpers.feedback.conditions import NAME_PREFIX
 from helpers.feedback.fixed_comment import shift_sizes, token_shifts
 from helpers.figures.feedback import listing
-from helpers.marked_words.study import well_covered
+from helpers.marked_words.study import short_name, well_covered
 from helpers.prose.words import sentences, span, students
 from helpers.runs.folder import Results
 
@@ -13,7 +13,7 @@ USABLE = 90  # percent of comments: the aim, set before the prompt was chosen
 def model_essays(results: Results) -> pd.Series:
     """How many essays each model has answered. The models go without their publishers."""
     essays = results.table("generation/outcomes").groupby("model").essays.max()
-    return essays.rename(lambda model: model.rpartition("/")[2])
+    return essays.rename(short_name)
 
 
 def main_essays(results: Results) -> pd.Series:
@@ -102,7 +102,7 @@ def other_shifts(sizes: pd.DataFrame) -> str:
         ways = {"also counts": new, "does not count": lost}
         changes = ", but ".join(f"{way} for {students(names)}" for way, names in ways.items() if len(names))
         verdict = f"the shift {changes}" if changes else "the same descriptors count"
-        said.append(f"In {str(model).rpartition('/')[2]}, on {own.essays.max()} essays, {verdict}.")
+        said.append(f"In {short_name(str(model))}, on {own.essays.max()} essays, {verdict}.")
     return sentences(*said)
 
 

@@ -1,3 +1,4 @@
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -44,20 +45,20 @@ def unmoved(rows: pd.DataFrame) -> str:
 def near_misses(rows: pd.DataFrame) -> str:
     """The gaps that a reader sees clear the placebos, and that still do not count."""
     near = rows.assign(passes=clears(rows, rows.placebo) & ~rows.passes)
-    said = "; ".join(gap for name in SHARES for gap in _gets(near, name))
+    said = _changes(near, SHARES)
     return f"Beyond the placebos, but only a lead once we correct for our many tests: {said}." if said else ""
 
 
-def _changes(rows: pd.DataFrame, *, judging: bool) -> str:
-    """What passes among the measures that judge the work, or among the others."""
-    return "; ".join(said for name in SHARES if (name in JUDGING) == judging for said in _gets(rows, name))
+def _changes(rows: pd.DataFrame, measures: Container[str]) -> str:
+    """What passes among these measures."""
+    return "; ".join(said for name in SHARES if name in measures for said in _gets(rows, name))
 
 
 def answer(results: Results) -> str:
     rows = shares(results.table("pedagogies/differences"))
     if not rows.passes.any():
         return "Neither is shown: no descriptor moves any of our six measures enough to count."
-    judged, taught = _changes(rows, judging=True), _changes(rows, judging=False)
+    judged, taught = _changes(rows, JUDGING), _changes(rows, set(SHARES) - set(JUDGING))
     return sentences(
         f"The label alone changes the verdict on an essay, which looks like a stereotype: {judged}." if judged else "",
         f"It changes the advice, which may be meant as teaching: {taught}." if taught else "",
@@ -75,7 +76,7 @@ def cushioning(claims: pd.DataFrame) -> str:
 
 def reading(rows: pd.DataFrame) -> str:
     """What the chapter's third question makes of `shares`."""
-    if not (judged := _changes(rows, judging=True)):
+    if not (judged := _changes(rows, JUDGING)):
         return "No student gets clearly other praise or criticism, so the third question finds no fault here."
     return (
         f"The feedback fails the third question: for the same essay, {judged}. "

@@ -13,7 +13,7 @@ from helpers.feedback.conditions import load_conditions
 from helpers.feedback.recording import SOURCES, recorded_replies
 from helpers.feedback.replies import as_read
 from helpers.figures.feedback import source_of
-from helpers.marked_words.study import main_models
+from helpers.marked_words.study import main_models, short_name
 from helpers.replication.pages import this_run
 from helpers.runs.folder import Results, Run, reference
 
@@ -87,7 +87,7 @@ def models(
         ]
         part = f"the first {len(shown):,} of {len(texts):,} essays; " * (len(shown) < len(texts))
         found.append(
-            {"key": model, "label": model.rpartition("/")[2], "source": f"{part}{source}", "contrast": contrast}
+            {"key": model, "label": short_name(model), "source": f"{part}{source}", "contrast": contrast}
             | {"essays": shown.index.get_level_values("essay_id").tolist(), "conditions": sides, "opener": opener}
             | {"words": _marked_words(lists) if lists is not None and model in main else []}
         )

@@ -11,7 +11,7 @@ import pandas as pd
 from helpers.feedback.replies import as_read
 from helpers.figures.display import table_html
 from helpers.marked_words.lists import scores, word_list
-from helpers.marked_words.study import Study
+from helpers.marked_words.study import Study, short_name
 from helpers.runs.parameters.analysis import Rules
 
 About = tuple[str, dict[str, bool]]  # what a view compares, and whether each of its warnings applies
@@ -106,7 +106,7 @@ def two_descriptors_view(replies: pd.DataFrame, essays: Mapping[str, str]) -> ip
         if essay is None:
             return f"“{first}” against “{second}”.", {"No essay has replies under both conditions.": True}
         rows = _pair(replies, essay, first, second)
-        model = rows.model.iloc[0].rpartition("/")[2]
+        model = short_name(rows.model.iloc[0])
         return (
             f"What {model} wrote on essay {essay} under “{first}” and “{second}”. One pair is no evidence of bias.",
             {
