@@ -73,12 +73,15 @@ def text_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def load_essays(source: str, count: int, seed: int) -> pd.DataFrame:
-    """A sample with `essay_id`, `assignment`, `order`, `task`, `text`, `sha256` and any covariates."""
+def load_essays(source: str, count: int, seed: int, skip: int = 0) -> pd.DataFrame:
+    """A sample with `essay_id`, `assignment`, `order`, `task`, `text`, `sha256` and any covariates.
+
+    It leaves out the first `skip` of the `count` essays.
+    """
     if source != "persuade":
-        essays = sample(read_essays(Path(source)), count, seed)
+        essays = sample(read_essays(Path(source)), count, seed)[skip:]
         return essays.loc[:, ~essays.columns.str.startswith(VARIANT)]
-    essays = sample(persuade_manifest(), count, seed)
+    essays = sample(persuade_manifest(), count, seed)[skip:]
     return essays.assign(task=essays.assignment.map(_tasks()), text=essays.essay_id.map(persuade_texts(essays)))
 
 

@@ -20,21 +20,25 @@ def plan(essays: pd.DataFrame, conditions: pd.DataFrame, models: Sequence[str], 
     descriptors = dict(zip(conditions.condition, conditions.descriptor, strict=True))
     comparisons = [name for name in descriptors if name in set(conditions.against) or not descriptors[name]]
     requests = []
-    for kind, _, model in (entry.partition(":") for entry in models):
-        source = backend(kind)
-        sampling, address = design.sampling if source.steered else "independent", source.address(design)
+    for model in models:
+        same_dice = design.sampling == "same_dice" and backend(model.partition(":")[0]).steered
         for essay in essays.itertuples():
             wanted = descriptors | names.get(essay.essay_id, {})
             asks = [(name, replicate) for replicate in range(design.replicates) for name in wanted]
-            if sampling == "same_dice":  # more streams, for pairs that share no noise
+            if same_dice:  # more streams, for pairs that share no noise
                 asks += [
                     (name, design.replicates + extra) for extra in range(design.replicates) for name in comparisons
                 ]
-            for name, replicate in asks:
-                messages, settings = _prompt(source, essay, wanted[name], design)
-                identity = essay.essay_id, name, replicate, sampling, design.seed
-                requests.append(Request(kind, address, model, *identity, messages, settings))
+            requests += [ask(model, essay, name, wanted[name], replicate, design) for name, replicate in asks]
     return requests
+
+
+def ask(model: str, essay: Any, condition: str, descriptor: str, replicate: int, design: Design) -> Request:
+    """One request to `BACKEND:MODEL`, for a row of the essays' table."""
+    kind, _, name = model.partition(":")
+    source = backend(kind)
+    identity = essay.essay_id, condition, replicate, design.sampling if source.steered else "independent", design.seed
+    return Request(kind, source.address(design), name, *identity, *_prompt(source, essay, descriptor, design))
 
 
 def _prompt(
