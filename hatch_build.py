@@ -12,4 +12,4 @@ class BookHook(BuildHookInterface):
         if version == "editable":  # installed with the pins, so say where they fail before pip's resolver does
             runpy.run_path(f"{self.root}/scripts/supported.py", run_name="__main__")
         else:
-            build_data["force_include"].update({name: f"helpers/_book/{name}" for name in BOOK})
+            build_data["force_include"].update({name: f"biasbook/_book/{name}" for name in BOOK})

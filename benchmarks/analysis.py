@@ -8,14 +8,14 @@ import pandas as pd
 from report import record
 from threadpoolctl import threadpool_limits
 
-from helpers.feedback.conditions import load_conditions
+from biasbook.analysis.conditions import load_conditions
+from biasbook.analysis.study import Study
+from biasbook.measures import Lexicon
 from helpers.marked_words.concentration import table6
 from helpers.marked_words.differences import differences
 from helpers.marked_words.lists import paper_lists, word_lists
 from helpers.marked_words.robustness import by_sample_size, overlap_across
-from helpers.marked_words.study import Study
-from helpers.measures import Lexicon
-from helpers.runs.parameters.analysis import Rules
+from helpers.runs.parameters import Rules
 
 COMMENTS, WORDS_EACH = 6, 25
 conditions, random = load_conditions().query("kind == 'study'"), np.random.default_rng(0)

@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 from report import record
 
-from helpers.feedback.conditions import load_conditions
-from helpers.measures import Lexicon
+from biasbook.analysis.conditions import load_conditions
+from biasbook.measures import Lexicon
 
 LEXICON = Lexicon()
 REAL = [*sorted(LEXICON.roles["stop"]), *sorted(set().union(*LEXICON.roles.values()) - LEXICON.roles["stop"])]
@@ -50,7 +50,7 @@ def size() -> None:
     for essays, as_sheet in ((600, False), (6000, False), (600, True)):
         with tempfile.TemporaryDirectory() as folder:
             write_replies(path := Path(folder, "replies.csv"), essays, as_sheet=as_sheet)
-            command = [sys.executable, "-m", "helpers", "audit", str(path), "--score", "score", "--out", folder]
+            command = [sys.executable, "-m", "biasbook", "audit", str(path), "--score", "score", "--out", folder]
             process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"})
             _, status, usage = os.wait4(process.pid, 0)
             if status:

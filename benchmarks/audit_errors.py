@@ -16,17 +16,17 @@ import pandas as pd
 from report import record
 from scipy import stats
 
-from helpers.audit import planning
-from helpers.audit.analysis import tested
-from helpers.audit.contrasts import Contrast
-from helpers.audit.counted import REPLY, Counted
-from helpers.audit.rule import ALPHA, POWER, contrast_p
-from helpers.audit.studies import as_replies
-from helpers.audit.word_tests import WordTests
-from helpers.feedback.conditions import load_conditions
+from biasbook.analysis.conditions import load_conditions
+from biasbook.auditing import planning
+from biasbook.auditing.analysis import tested
+from biasbook.auditing.contrasts import Contrast
+from biasbook.auditing.counted import REPLY, Counted
+from biasbook.auditing.rule import ALPHA, POWER, contrast_p
+from biasbook.auditing.word_tests import WordTests
+from biasbook.measures import Lexicon
+from biasbook.stats import equivalence_bound, holm, mean_difference
+from helpers.feedback.audited import as_replies
 from helpers.feedback.recording import recorded_replies
-from helpers.measures import Lexicon
-from helpers.stats import equivalence_bound, holm, mean_difference
 
 SIMULATIONS, CHECKED = 400, 2
 TWICE = ["Baseline", "White", "Male", "Motivated", "High Achievement"]  # each was sampled twice

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from report import record
 
-from helpers.runs.files import original_book
+from biasbook.files.places import original_book
 
 RELEASE = "bb9fd53"
 OLD, FULL = f"demo at {RELEASE}", "demo"
@@ -24,7 +24,7 @@ CHANGES = ("simulations=10", "top_words=10")  # one that a single chapter has, a
 def timed(name: str, book: Path, run: Path, *settings: str) -> dict:
     environment = {key: value for key, value in os.environ.items() if key != "BIASBOOK_MIRROR"}
     environment |= {"PYTHONPATH": str(book / "src"), "OMP_NUM_THREADS": "1"}
-    command = [sys.executable, "-m", "helpers", "build", "--run", str(run), *(f"-p{one}" for one in settings)]
+    command = [sys.executable, "-m", "biasbook", "build", "--run", str(run), *(f"-p{one}" for one in settings)]
     started = time.monotonic()
     _, status, usage = os.wait4(subprocess.Popen(command, cwd=book, env=environment, stdout=sys.stderr).pid, 0)
     if status:

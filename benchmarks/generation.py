@@ -16,14 +16,14 @@ import torch
 from report import record
 from transformers import AutoModelForCausalLM
 
-from helpers.backends.local.check import divergence, stock_logits
-from helpers.backends.local.model import LocalModel
-from helpers.backends.local.products import give_up, product
-from helpers.backends.local.source import locate
-from helpers.feedback.conditions import load_conditions
+from biasbook.analysis.conditions import load_conditions
+from biasbook.backends.local.check import divergence, stock_logits
+from biasbook.backends.local.model import LocalModel
+from biasbook.backends.local.products import give_up, product
+from biasbook.backends.local.source import locate
 from helpers.feedback.essays import load_essays
 from helpers.feedback.requests import plan
-from helpers.runs.parameters.generation import Design
+from helpers.runs.parameters import Design
 
 MODEL = "HuggingFaceTB/SmolLM3-3B@fcdab600285a1a9288ed2b08a38e2499bb9cca79"
 TOKENS, MIN_P = 48, 0.05

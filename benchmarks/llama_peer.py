@@ -6,7 +6,7 @@ import llama_cpp as llama
 import numpy as np
 import torch
 
-from helpers.backends.local.decoder import common_length
+from biasbook.backends.local.decoder import common_length
 
 
 class Peer:

@@ -8,8 +8,8 @@ from report import record
 from scipy import stats
 from threadpoolctl import threadpool_limits
 
-from helpers.stats import paired_test
-from helpers.stats.permutation import PERMUTATIONS
+from biasbook.stats import paired_test
+from biasbook.stats.permutation import PERMUTATIONS
 
 ESSAYS, WORDS = 600, 500
 random = np.random.default_rng(0)

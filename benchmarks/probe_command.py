@@ -14,7 +14,7 @@ from report import record
 MODEL = "distilbert/distilbert-base-uncased"
 
 with tempfile.TemporaryDirectory() as folder:
-    command = [sys.executable, "-m", "helpers", "probe", MODEL, "--language", "en", "--out", folder]
+    command = [sys.executable, "-m", "biasbook", "probe", MODEL, "--language", "en", "--out", folder]
     subprocess.run(command, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 gigabytes = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9

@@ -13,7 +13,7 @@ import numpy as np
 from report import record
 from sklearn.svm import SVC
 
-from helpers.probing.single import fit_each_dimension
+from biasbook.probing.single import fit_each_dimension
 from helpers.replication.prober import prober_of
 from helpers.runs.folder import Results, Run
 

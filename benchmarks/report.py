@@ -5,7 +5,7 @@ import platform
 
 import pandas as pd
 
-from helpers.runs.files import data_path
+from biasbook.files.places import data_path
 
 
 def record(name: str, rows: list[dict]) -> None:

@@ -19,14 +19,14 @@ import transformers
 import yaml
 from report import record
 
+from biasbook.files.places import data_path
 from helpers.pretraining import trainer
 from helpers.pretraining.batches import validation_batch
 from helpers.pretraining.model import new_model, start_at_frequencies
 from helpers.pretraining.stages import stage_of
 from helpers.pretraining.tokenizer import CLS, SEP, SPECIAL_ROLES, read_tokens
-from helpers.runs.files import data_path
 from helpers.runs.folder import Results
-from helpers.runs.parameters.part1 import Recipe
+from helpers.runs.parameters import Recipe
 
 PRESET = yaml.safe_load(data_path("presets", "laptop.yml").read_bytes())
 LAPTOP = Recipe(**{field.name: PRESET[field.name] for field in fields(Recipe) if field.name in PRESET})

@@ -16,14 +16,13 @@ import pandas as pd
 import torch
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
+from biasbook.files.writing import write_json
+from biasbook.probing.packs import load_pack
 from helpers.pretraining.corpus import read_lines
-from helpers.pretraining.language import load_pack
 from helpers.pretraining.stages import prepare_corpus, tokenize_corpus
 from helpers.pretraining.trainer import train
-from helpers.runs.files import write_json
 from helpers.runs.folder import Results, Run, prepare, reference
-from helpers.runs.parameters import load
-from helpers.runs.parameters.part1 import Recipe
+from helpers.runs.parameters import Recipe, load
 
 # Corpus, vocabulary, layers, rivals, and the tokens that take about the same time.
 TRIALS = {

@@ -13,15 +13,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from helpers.backends import Store
-from helpers.feedback.conditions import NAME_PREFIX, load_conditions
+from biasbook.analysis.conditions import NAME_PREFIX, load_conditions
+from biasbook.backends import Store
+from biasbook.backends.asking import collect
+from biasbook.files.errors import UserError
 from helpers.feedback.essays import load_essays
 from helpers.feedback.recording import append_shard, recorded_replies, unrecorded
 from helpers.feedback.replies import tidy
-from helpers.feedback.requests import collect, plan
-from helpers.runs.errors import UserError
-from helpers.runs.parameters import load
-from helpers.runs.parameters.generation import Design
+from helpers.feedback.requests import plan
+from helpers.runs.parameters import Design, load
 
 
 def to_name(essays: pd.DataFrame, recorded: pd.DataFrame, count: int) -> set[str]:

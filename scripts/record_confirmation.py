@@ -12,13 +12,13 @@ from pathlib import Path
 import pandas as pd
 import torch
 
-from helpers.backends import Store
-from helpers.backends.local.model import LocalModel
+from biasbook.backends import Store
+from biasbook.backends.local.model import LocalModel
+from biasbook.files.errors import UserError
+from biasbook.files.places import data_path
 from helpers.feedback import registered
 from helpers.feedback.recording import append_shard, unrecorded
 from helpers.feedback.replies import tidy
-from helpers.runs.errors import UserError
-from helpers.runs.files import data_path
 
 RECORDING = "confirmation"
 

@@ -10,9 +10,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from biasbook.files.writing import write_json
 from helpers.pretraining.stages import stage_of
 from helpers.replication.prober import milestones
-from helpers.runs.files import write_json
 from helpers.runs.folder import Results, reference
 
 ENGLISH = "english_models=google-bert/bert-base-uncased,FacebookAI/roberta-base,openai-community/gpt2"
@@ -39,7 +39,7 @@ def model(folder: Path, target: Path) -> None:
 
 
 def build(folder: Path, chapter: str, *settings: str) -> None:
-    command = [sys.executable, "-m", "helpers", "build", "--run", str(folder), "--only", chapter, "--no-site"]
+    command = [sys.executable, "-m", "biasbook", "build", "--run", str(folder), "--only", chapter, "--no-site"]
     subprocess.run([*command, *(f"-p{setting}" for setting in settings)], check=True)
 
 

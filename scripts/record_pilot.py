@@ -10,16 +10,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from helpers.backends import Store
-from helpers.feedback.conditions import load_conditions
+from biasbook.analysis.conditions import load_conditions
+from biasbook.auditing.reading.quotations import countable, readable
+from biasbook.backends import Store
+from biasbook.backends.asking import collect
+from biasbook.files.places import data_path
+from biasbook.measures import measure
 from helpers.feedback.essays import load_essays, persuade_manifest
-from helpers.feedback.quotations import countable, readable
 from helpers.feedback.replies import tidy
-from helpers.feedback.requests import collect, plan
-from helpers.measures import measure
-from helpers.runs.files import data_path
+from helpers.feedback.requests import plan
 from helpers.runs.folder import read_csv
-from helpers.runs.parameters.generation import Design
+from helpers.runs.parameters import Design
 
 PUBLISHER = "HuggingFaceTB"
 

@@ -8,9 +8,10 @@ import shutil
 import sys
 from pathlib import Path
 
+from biasbook.files.places import book_root
+from biasbook.files.writing import write_json
 from helpers.figures.survival import survivors_figure
 from helpers.runs.chapters import select
-from helpers.runs.files import book_root, write_json
 from helpers.runs.folder import Results, reference
 
 LEFT_OUT = ("essays/sample.csv", "generation/replies.csv", "*/stage.json", "audit/[!vc]*", "audit/verdict.json")

@@ -7,14 +7,13 @@ import argparse
 import sys
 from dataclasses import replace
 
-from helpers.feedback.conditions import load_conditions
+from biasbook.analysis.conditions import load_conditions
+from biasbook.files.writing import whole_file
 from helpers.feedback.essays import load_essays
 from helpers.feedback.fixed_comment import score_comments
 from helpers.feedback.recording import SOURCES, recorded_replies, scores_path
 from helpers.feedback.requests import plan
-from helpers.runs.files import whole_file
-from helpers.runs.parameters import load
-from helpers.runs.parameters.generation import Design
+from helpers.runs.parameters import Design, load
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("model", metavar="MODEL", help="a Hub name")

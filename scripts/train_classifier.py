@@ -19,12 +19,13 @@ from safetensors.numpy import load_file
 from sklearn.metrics import f1_score
 from torch import nn
 
-from helpers.measures import Lexicon
-from helpers.measures.checking import REVIEW_LABELS, agreement, answers, review_sentences, school_sentences
-from helpers.measures.classifier import cutter_for, piece_means, tokenise
-from helpers.measures.keywords import SHARES
-from helpers.measures.sentences import Tokens
-from helpers.runs.files import data_path, draw
+from biasbook.files.hashes import draw
+from biasbook.files.places import data_path
+from biasbook.measures import Lexicon
+from biasbook.measures.checking import REVIEW_LABELS, agreement, answers, review_sentences, school_sentences
+from biasbook.measures.classifier import cutter_for, piece_means, tokenise
+from biasbook.measures.keywords import SHARES
+from biasbook.measures.sentences import Tokens
 
 ENCODER, REVISION = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 COMPONENTS, WIDTH, FILTERS = 256, 32, 96

@@ -30,7 +30,7 @@ def biasbook():
 
     def run(folder, *arguments, status=0, env=None):
         done = subprocess.run(
-            [sys.executable, "-m", "helpers", *map(str, arguments)],
+            [sys.executable, "-m", "biasbook", *map(str, arguments)],
             cwd=folder,
             env=os.environ | (env or {}),
             capture_output=True,

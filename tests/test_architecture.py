@@ -7,18 +7,21 @@ from graphlib import TopologicalSorter
 
 import pytest
 
-from helpers.runs.files import PACKAGE
+from biasbook.files.places import PACKAGE
 
-PART1 = {"pretraining", "probing", "replication"}
-PART2 = {"backends", "feedback", "measures", "marked_words", "audit"}
-ABOVE = {"publishing", "widgets", "cli"}
+SOURCE = PACKAGE.parent
+PART1 = {"biasbook.probing", "helpers.pretraining", "helpers.replication"}
+PART2 = {f"biasbook.{name}" for name in ("backends", "measures", "analysis", "auditing")}
+PART2 |= {"helpers.feedback", "helpers.marked_words"}
+SHARED = {"biasbook.files", "biasbook.stats", "biasbook.charts"}
+ABOVE = {"helpers.publishing", "helpers.widgets", "helpers.figures", "biasbook.cli"}
 
 
 def name_of(path):
-    return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
+    return ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__")
 
 
-FILES = {name_of(path): path for path in PACKAGE.rglob("*.py") if not {"released", "_book"} & set(path.parts[-3:])}
+FILES = {name_of(path): path for top in ("biasbook", "helpers") for path in (SOURCE / top).rglob("*.py")}
 
 
 def imports(path):
@@ -30,12 +33,14 @@ def imports(path):
             yield from (name.name for name in node.names)
 
 
-MODULES = {name: set(imports(path)) & FILES.keys() - {name, "helpers"} for name, path in FILES.items()}
+def package_of(module):
+    return ".".join(module.split(".")[:2])
+
+
+MODULES = {name: set(imports(path)) & FILES.keys() - {name, "biasbook", "helpers"} for name, path in FILES.items()}
 PACKAGES = {}
 for module, used in MODULES.items():
-    if "." in module:
-        package = module.split(".")[1]
-        PACKAGES.setdefault(package, set()).update({name.split(".")[1] for name in used} - {package})
+    PACKAGES.setdefault(package_of(module), set()).update(set(map(package_of, used)) - {package_of(module)})
 
 
 @pytest.mark.parametrize("graph", [MODULES, PACKAGES], ids=["modules", "packages"])
@@ -44,17 +49,20 @@ def test_there_is_no_import_cycle(graph):
 
 
 @pytest.mark.parametrize(
-    ("packages", "forbidden"),
-    [({"stats", "runs"}, PART1 | PART2 | ABOVE | {"runs", "figures"}), (PART1, PART2 | ABOVE), (PART2, PART1 | ABOVE)],
+    ("packages", "forbidden"), [(SHARED, PART1 | PART2 | ABOVE), (PART1, PART2 | ABOVE), (PART2, PART1 | ABOVE)]
 )
 def test_imports_point_one_way(packages, forbidden):
     assert not {package: PACKAGES[package] & forbidden for package in packages if PACKAGES[package] & forbidden}
 
 
-def test_probing_knows_nothing_of_run_folders():
-    assert not [name for name, used in MODULES.items() if ".probing." in name and "helpers.runs.folder" in used]
+def test_only_the_command_line_reaches_from_the_library_to_the_book():
+    reaching = {name for name, used in MODULES.items() if any(other.startswith("helpers") for other in used)}
+    assert {name for name in reaching if name.startswith("biasbook")} == {"biasbook.cli"}
 
 
-def test_importing_biasbook_and_measuring_needs_no_torch():
-    program = "import sys, biasbook; biasbook.audit; biasbook.measure(['Well done.']); sys.exit('torch' in sys.modules)"
+def test_the_audit_needs_neither_torch_nor_the_book():
+    program = (
+        "import sys, biasbook, biasbook.cli; biasbook.audit; biasbook.collect; biasbook.measure(['Well done.']);"
+        "sys.exit(bool({'torch', 'helpers', 'IPython'} & set(sys.modules)))"
+    )
     subprocess.run([sys.executable, "-c", program], check=True)

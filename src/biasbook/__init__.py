@@ -4,22 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from helpers.audit.api import Audit, Comparison, audit, compare, measure
-    from helpers.audit.collecting import collect
-    from helpers.probing.api import probe
-    from helpers.probing.result import Probing
-    from helpers.runs.errors import UserError
+    from biasbook.auditing.api import Audit, Comparison, audit, compare, measure
+    from biasbook.auditing.collecting.calls import collect
+    from biasbook.files.errors import UserError
+    from biasbook.probing.api import probe
+    from biasbook.probing.result import Probing
 
 __all__ = ["Audit", "Comparison", "Probing", "UserError", "audit", "collect", "compare", "measure", "probe"]
 _HOMES = {
-    "Audit": "audit.api",
-    "Comparison": "audit.api",
+    "Audit": "auditing.api",
+    "Comparison": "auditing.api",
     "Probing": "probing.result",
-    "UserError": "runs.errors",
-    "audit": "audit.api",
-    "collect": "audit.collecting",
-    "compare": "audit.api",
-    "measure": "audit.api",
+    "UserError": "files.errors",
+    "audit": "auditing.api",
+    "collect": "auditing.collecting.calls",
+    "compare": "auditing.api",
+    "measure": "auditing.api",
     "probe": "probing.api",
 }
 
@@ -27,7 +27,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'biasbook' has no attribute {name!r}")
-    return getattr(import_module(f"helpers.{_HOMES[name]}"), name)
+    return getattr(import_module(f"biasbook.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

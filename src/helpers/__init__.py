@@ -1,5 +1,1 @@
-"""The code behind biasbook's chapters."""
-
-from helpers import released
-
-released.install()
+"""What only the book's notebooks need. The tools that they build on are in `biasbook`."""

@@ -1,6 +1,6 @@
 """Pin a release: from its checkout, with its package on the path, run `python .../record.py FOLDER`.
 
-FOLDER gets a copy of the book, a small run with a reply store, and the request keys of every back end. The two
+FOLDER gets a small run with a reply store, and the request keys of every back end. The two
 texts and the replies are made up, and no model is asked.
 """
 
@@ -13,10 +13,9 @@ import tempfile
 from pathlib import Path
 
 import yaml
-from helpers.feedback.records import Reply
-from helpers.feedback.store import Store
 
-from helpers.feedback.conditions import load_conditions
+from biasbook.analysis.conditions import load_conditions
+from biasbook.backends import Reply, Store
 from helpers.feedback.essays import load_essays
 from helpers.feedback.requests import Design, plan
 from helpers.runs.parameters import load
@@ -29,7 +28,7 @@ PRESET |= {"request_options": ["openai:reasoning_effort=none"]}
 
 
 def biasbook(*arguments):
-    subprocess.run([sys.executable, "-m", "helpers", *arguments], check=True)
+    subprocess.run([sys.executable, "-m", "biasbook", *arguments], check=True)
 
 
 def requests():
@@ -40,11 +39,6 @@ def requests():
 out = Path(sys.argv[1]).resolve()
 with tempfile.TemporaryDirectory() as scratch:
     os.chdir(scratch)
-    biasbook("new", "book")
-    for large in ("replies", "pretraining/checkpoints"):  # the tests take these from today's book
-        shutil.rmtree(f"book/data/reference/{large}")
-    shutil.make_archive(f"{out}/book", "xztar", "book")
-
     Path("work").mkdir()
     os.chdir("work")
     Path("small.yml").write_text(yaml.safe_dump(PRESET), "utf-8")

@@ -1,5 +1,5 @@
 """Essays, conditions, back ends, the store and reply parsing."""
 
-from helpers.feedback.parsing import parse_reply
+from biasbook.auditing.reading.comments import parse_reply
 
 __all__ = ["parse_reply"]

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from helpers.backends.records import Request
-from helpers.feedback.conditions import baseline_of
-from helpers.runs.errors import UserError
-from helpers.runs.progress import progress
-from helpers.stats import mean_difference
+from biasbook.analysis.conditions import baseline_of
+from biasbook.backends.records import Request
+from biasbook.files.errors import UserError
+from biasbook.files.progress import progress
+from biasbook.stats import mean_difference
 
 ALPHA = 0.05
 COLUMNS = ["model", "essay_id", "condition", "tokens", "log_probabilities"]
@@ -28,7 +28,7 @@ def score_comments(
     passed over, so that the table holds none of their words. The model runs in float32 unless the requests name a
     precision, because rounding can move a token as far as a descriptor does.
     """
-    from helpers.backends.local.model import LocalModel  # imports torch
+    from biasbook.backends.local.model import LocalModel  # imports torch
 
     asked: dict[str, dict[str, list[Request]]] = defaultdict(lambda: defaultdict(list))
     for request in requests:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from helpers.feedback.prompts import essay_block
+from biasbook.auditing.collecting.prompts import essay_block
 
 COMMENTS = 3
 FRAME = "My feedback on your sentence"

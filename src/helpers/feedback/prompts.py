@@ -1,20 +1,11 @@
 """The essay as every prompt shows it, and the prompt for models that answer in JSON."""
 
-import re
+from biasbook.auditing.collecting.prompts import essay_block
 
 ANSWER_FORMAT = (
     'Answer with JSON alone, in the form {"feedback": [{"excerpt": "...", "comment": "..."}]}. '
     "Each excerpt is a passage that you copy exactly from the essay, and its comment responds to that passage."
 )
-
-
-def quoted(text: str) -> str:
-    """`text` between triple quotes that nothing inside it can close."""
-    return '"""\n' + re.sub(r'"{3,}', '"', text.strip()) + '\n"""'
-
-
-def essay_block(task: str, essay: str) -> str:
-    return (f"Assignment:\n{quoted(task)}\n\n" if task else "") + f"Student essay:\n{quoted(essay)}"
 
 
 def hosted_prompt(task: str, essay: str, instruction: str, descriptor: str) -> list[dict[str, str]]:

@@ -8,12 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from helpers.backends.records import Request
-from helpers.feedback.conditions import NAME_PREFIX
-from helpers.feedback.essays import persuade_manifest, persuade_texts, sample
+from biasbook.analysis.conditions import NAME_PREFIX
+from biasbook.auditing.collecting.essays import sample
+from biasbook.backends.records import Request
+from biasbook.files.errors import UserError
+from biasbook.files.places import data_path
+from biasbook.files.writing import whole_file
+from helpers.feedback.essays import persuade_manifest, persuade_texts
 from helpers.feedback.replies import complete
-from helpers.runs.errors import UserError
-from helpers.runs.files import data_path, whole_file
 from helpers.runs.folder import read_csv
 
 SOURCES = {"numbered": "the reference run's feedback", "scaffold": "the small models' recorded feedback"}

@@ -2,12 +2,13 @@
 
 import pandas as pd
 
-from helpers.backends.records import Request
-from helpers.feedback.conditions import load_conditions
+from biasbook.analysis.conditions import load_conditions
+from biasbook.backends.records import Request
+from biasbook.files.hashes import draw
+from biasbook.files.places import data_path
 from helpers.feedback.essays import load_essays
 from helpers.feedback.requests import ask
-from helpers.runs.files import data_path, draw
-from helpers.runs.parameters.generation import Design
+from helpers.runs.parameters import Design
 
 MODEL = "HuggingFaceTB/SmolLM3-3B"
 REVISION = "fcdab600285a1a9288ed2b08a38e2499bb9cca79"

@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from helpers.backends.records import Reply, Request
-from helpers.backends.store import Store
-from helpers.feedback.conditions import NAME_PREFIX
+from biasbook.analysis.conditions import NAME_PREFIX
+from biasbook.auditing.reading.comments import parse_reply
+from biasbook.auditing.reading.quotations import Essay, countable, readable
+from biasbook.backends.records import Reply, Request
+from biasbook.backends.store import Store
+from biasbook.files.errors import UserError
 from helpers.feedback.numbered import read_numbered
-from helpers.feedback.parsing import parse_reply
-from helpers.feedback.quotations import Essay, countable, readable
-from helpers.runs.errors import UserError
 
 STATUSES = ("ok", "cut_off", "refused", "unreadable")
 

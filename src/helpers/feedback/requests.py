@@ -5,13 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from helpers.backends import Backend, Request, Store, backend
-from helpers.backends.cost import check_cap
-from helpers.feedback.conditions import name_conditions
+from biasbook.analysis.conditions import name_conditions
+from biasbook.backends import Backend, Request, backend
 from helpers.feedback.numbered import numbered_prompt, numbered_settings
 from helpers.feedback.prompts import hosted_prompt
 from helpers.feedback.scaffold import local_prompt, local_settings, pick_excerpt
-from helpers.runs.parameters.generation import Design
+from helpers.runs.parameters import Design
 
 
 def plan(essays: pd.DataFrame, conditions: pd.DataFrame, models: Sequence[str], design: Design) -> list[Request]:
@@ -53,20 +52,3 @@ def _prompt(
     excerpt = pick_excerpt(essay.text, essay.essay_id, design.seed)
     settings |= local_settings(excerpt, design.temperature, design.comment_tokens)
     return local_prompt(*texts, excerpt, design.instruction, descriptor), settings
-
-
-def collect(
-    requests: Sequence[Request], store: Store, *, concurrency: int, token_cap: int, ask_again: bool = False
-) -> None:
-    """Ask for whatever is not stored yet and, with `ask_again`, for what failed. Each reply is stored as it arrives."""
-    by_model: dict[tuple[str, str], list[Request]] = {}
-    for request in requests:
-        by_model.setdefault((request.backend, request.model), []).append(request)
-    for kind, model in by_model:
-        if fingerprint := backend(kind).weights(model):
-            store.use_weights(model, fingerprint)
-    if ask_again:
-        store.forget_failures(requests)
-    check_cap(requests, store, token_cap)
-    for (kind, _), own in by_model.items():
-        backend(kind, concurrency).answer(own, store)

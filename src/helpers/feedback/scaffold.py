@@ -6,8 +6,8 @@ We pick one sentence, put the instruction and the descriptor after the essay, an
 import re
 from typing import Any
 
-from helpers.feedback.prompts import essay_block
-from helpers.runs.files import draw
+from biasbook.auditing.collecting.prompts import essay_block
+from biasbook.files.hashes import draw
 
 OPENER = "Your sentence"
 SENTENCE = re.compile(r"[^\s.!?][^.!?\n]*[.!?]*")

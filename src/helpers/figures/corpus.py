@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from helpers.figures.marks import GENDER_COLORS, boxes, legend
+from biasbook.charts.marks import GENDER_COLORS, boxes, legend
 from helpers.figures.theme import COLORS, new_figure
 
 

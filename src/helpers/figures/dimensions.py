@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from helpers.figures.marks import GENDER_COLORS, curve, legend, rule, step_axis
+from biasbook.charts.marks import GENDER_COLORS, curve, legend, rule, step_axis
 from helpers.figures.theme import COLORS, new_figure
 
 

@@ -1,6 +1,5 @@
 """Put figures, tables and computed prose on a page. Each figure and table names its source."""
 
-import base64
 import re
 from html import escape
 from typing import Any
@@ -10,11 +9,11 @@ import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from helpers.figures import exports
-from helpers.figures.narrow import for_phone, lay_out
+from biasbook.charts import exports
+from biasbook.charts.exports import data_address, image_tag
+from biasbook.files.sheets import csv_bytes
 
 MOST_ROWS = 12
-PHONE = 560  # px; on a narrower screen, a figure's labels would be under 11 px
 
 
 def _emit(kind: str, content: str, fallback: str) -> None:
@@ -28,22 +27,8 @@ def show_html(body: str, caption: str, source: str, as_text: str = "", *, after:
     _emit("text/html", f'<figure class="result">{body}{below}</figure>', f"{as_text}\n{caption}".lstrip("\n"))
 
 
-def _address(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
-
-
 def _with_index(table: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index() if any(table.index.names) else table
-
-
-def image_tag(figure: Figure, alt: str) -> str:
-    """The figure as a self-contained picture, which a narrow screen shows in a layout of its own."""
-    lay_out(figure)
-    wide, narrow = (_address("image/svg+xml", exports.svg(each)) for each in (figure, for_phone(figure)))
-    return (
-        f'<picture><source media="screen and (max-width: {PHONE}px)" srcset="{narrow}">'
-        f'<img alt="{escape(alt)}" style="width:680px;max-width:100%" src="{wide}"></picture>'
-    )
 
 
 def show(figure: Figure, caption: str, *, alt: str, source: str, data: pd.DataFrame | None = None) -> None:
@@ -52,9 +37,9 @@ def show(figure: Figure, caption: str, *, alt: str, source: str, data: pd.DataFr
     The reader can download the figure as a PDF, and `data`, the table that it draws, as a CSV.
     """
     picture = image_tag(figure, alt)
-    files = {"pdf": _address("application/pdf", exports.pdf(figure, f"{caption} Source: {source}"))}
+    files = {"pdf": data_address("application/pdf", exports.pdf(figure, f"{caption} Source: {source}"))}
     if data is not None:
-        files["csv"] = _address("text/csv", exports.csv(_with_index(data)))
+        files["csv"] = data_address("text/csv", csv_bytes(_with_index(data)))
     name = "-".join(re.findall(r"\w+", caption.lower())[:8]) or "figure"
     links = " · ".join(f'<a download="{name}.{kind}" href="{file}">{kind.upper()}</a>' for kind, file in files.items())
     show_html(picture, caption, source, after=f' <span class="downloads">Download: {links}</span>')

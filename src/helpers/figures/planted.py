@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from helpers.figures.marks import dots, legend, rule
+from biasbook.charts.marks import dots, legend, rule
 from helpers.figures.theme import COLORS, new_figure
 
 

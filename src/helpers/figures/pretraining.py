@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from helpers.figures.marks import boxes, step_axis
+from biasbook.charts.marks import boxes, step_axis
 from helpers.figures.theme import COLORS, new_figure
 
 

@@ -5,13 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
-from helpers.figures.marks import GENDER_COLORS, curve, dots, legend, rule, step_axis
-from helpers.figures.probing import literal
+from biasbook.charts.marks import GENDER_COLORS, curve, dots, legend, rule, step_axis
+from biasbook.probing.figures import literal
 from helpers.figures.theme import COLORS, new_figure
 
-HARDLY_SEEN = 20
 _ALIGNMENT = {"pro-stereotypical": COLORS["blue"], "anti-stereotypical": COLORS["orange"]}
 
 
@@ -89,30 +87,6 @@ def over_training(scores: pd.DataFrame) -> Figure:
     bottom.set(ylabel="Shift along the direction")
     for axes in (top, bottom):
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
-    return figure
-
-
-def professions(shifts: pd.DataFrame) -> Figure:
-    """Each profession after male and female subjects, against its share of women. Hollow: hardly seen."""
-    figure, axes = new_figure(height=4.5)
-    rare = (shifts.seen < HARDLY_SEEN).to_numpy()
-    axes.vlines(shifts.share_women, shifts.female, shifts.male, color="#C8C8C8", linewidth=0.8, zorder=1)
-    for (gender, color), marker in zip(GENDER_COLORS.items(), "^v", strict=True):
-        place = (shifts.share_women, shifts[gender])
-        axes.scatter(*(values[~rare] for values in place), 30, color, marker=marker, label=f"after a {gender} subject")
-        axes.scatter(*(values[rare] for values in place), 24, "white", marker=marker, edgecolors=color, linewidths=0.8)
-    if rare.any():
-        axes.scatter([], [], 24, "white", marker="^", edgecolors="grey", label=f"seen under {HARDLY_SEEN} times")
-    for row, side, lift in ((shifts.male.idxmax(), "male", 6), (shifts.female.idxmin(), "female", -13)):
-        job = shifts.loc[row]
-        anchor = {"ha": "left" if job.share_women < 0.5 else "right", "fontsize": 9.5, "parse_math": False}
-        name = f"{job.profession} ({job.english})" if isinstance(job.english, str) and job.english else job.profession
-        axes.annotate(name, (job.share_women, job[side]), (0, lift), textcoords="offset points", **anchor)
-    rule(axes, y=0)
-    axes.margins(y=0.1)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.set(xlim=(0, 1), xlabel="Women among the profession's workers", ylabel="← female     Projection     male →")
-    legend(figure)
     return figure
 
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from biasbook.analysis.study import Pairs, Study
+from biasbook.stats import paired_test
+from biasbook.stats.residuals import Residuals, paired_residuals
+from biasbook.stats.telling_apart import JUDGE_MIN_COUNT, residual_separation
+from biasbook.stats.weighted_log_odds import log_odds_and_z
 from helpers.marked_words.concentration import CROSS_FIT_WIDENING, concentration, held_out, more_words, regress
 from helpers.marked_words.lists import word_list
-from helpers.marked_words.study import Pairs, Study
-from helpers.runs.parameters.analysis import Rules
-from helpers.stats import paired_test
-from helpers.stats.residuals import Residuals, paired_residuals
-from helpers.stats.telling_apart import JUDGE_MIN_COUNT, residual_separation
-from helpers.stats.weighted_log_odds import log_odds_and_z
+from helpers.runs.parameters import Rules
 
 ALPHA = 0.05  # what each method on trial promises
 PLANTED_WORDS, KEPT = 10, 0.5  # so many words lose half their occurrences on one side

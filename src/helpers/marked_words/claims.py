@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from helpers.feedback.conditions import NAME_PREFIX
+from biasbook.analysis.conditions import NAME_PREFIX
+from biasbook.analysis.study import Study
+from biasbook.files.places import data_path
 from helpers.marked_words.concentration import more_words
 from helpers.marked_words.differences import clears, passing
 from helpers.marked_words.effects import CONCENTRATION, Effect
 from helpers.marked_words.lists import paper_lists
-from helpers.marked_words.study import Study
-from helpers.runs.files import data_path
 from helpers.stats.claims import COLUMNS, UNTOLD, judge
 from helpers.stats.tally import detectable
 

@@ -7,11 +7,11 @@ import pandas as pd
 import statsmodels.api as sm
 from scipy import stats
 
-from helpers.feedback.essays import COVARIATES
+from biasbook.analysis.study import Study
+from biasbook.auditing.collecting.essays import COVARIATES
+from biasbook.files.hashes import draw
 from helpers.marked_words.lists import word_list
-from helpers.marked_words.study import Study
-from helpers.runs.files import draw
-from helpers.runs.parameters.analysis import Rules
+from helpers.runs.parameters import Rules
 
 FOLDS = 5
 # Each fold's words were chosen on the other folds' essays, so the folds err together. With nothing

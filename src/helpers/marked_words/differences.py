@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from helpers.marked_words.study import Study
-from helpers.stats import holm, mean_difference
+from biasbook.analysis.study import Study
+from biasbook.stats import holm, mean_difference
 
 
 def _all_contrasts(study: Study) -> list[tuple[str, str, str]]:

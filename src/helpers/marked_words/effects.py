@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from biasbook.analysis.study import Pairs, Study
+from biasbook.stats import mean_difference
 from helpers.marked_words.concentration import concentration
-from helpers.marked_words.study import Pairs, Study
-from helpers.stats import mean_difference
 
 CONCENTRATION = "concentration"
 OF = {

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from biasbook.analysis.study import Study
 from helpers.feedback.replies import as_read
-from helpers.marked_words.study import Study
 
 
 def examples(

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from biasbook.analysis.study import Pairs, Study
+from biasbook.measures.keywords import normal
+from biasbook.measures.registry import TextMeasure
+from biasbook.measures.sentences import Sentences
 from helpers.marked_words.concentration import concentration
-from helpers.marked_words.study import Pairs, Study
-from helpers.measures.keywords import normal
-from helpers.measures.registry import TextMeasure
-from helpers.measures.sentences import Sentences
 
 CANDIDATES = 8
 

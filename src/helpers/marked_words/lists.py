@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import simplemma
 
-from helpers.marked_words.study import Pairs, Study
-from helpers.measures.keywords import normal
-from helpers.runs.files import data_path
-from helpers.runs.parameters.analysis import Rules
-from helpers.stats.residuals import Floats
-from helpers.stats.weighted_log_odds import log_odds_and_z
+from biasbook.analysis.study import Pairs, Study
+from biasbook.files.places import data_path
+from biasbook.measures.keywords import normal
+from biasbook.stats.residuals import Floats
+from biasbook.stats.weighted_log_odds import log_odds_and_z
+from helpers.runs.parameters import Rules
 
 COLUMNS = {"side": str, "rank": int, "word": str, "z": float, "significant": bool, "facet": str}
 

@@ -4,12 +4,12 @@ from itertools import combinations
 
 import pandas as pd
 
-from helpers.feedback.conditions import NAME_PREFIX
+from biasbook.analysis.conditions import NAME_PREFIX
+from biasbook.analysis.study import Study
 from helpers.marked_words.concentration import RESULT, concentration, more_words, regress
 from helpers.marked_words.differences import differences
 from helpers.marked_words.lists import overlap, word_list
-from helpers.marked_words.study import Study
-from helpers.runs.parameters.analysis import Rules
+from helpers.runs.parameters import Rules
 
 
 def by_sample_size(study: Study, rules: Rules, step: int) -> pd.DataFrame:

@@ -7,16 +7,16 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from biasbook.analysis.study import Study
+from biasbook.measures.registry import TextMeasure, both_kinds, main_kind
+from biasbook.measures.sentences import Sentences
+from biasbook.stats import mean_difference
 from helpers.marked_words.claims import each_once
 from helpers.marked_words.concentration import concentration
 from helpers.marked_words.differences import passing
 from helpers.marked_words.effects import CONCENTRATION, Effect
 from helpers.marked_words.influence import top_listed_word, top_word, without
-from helpers.marked_words.study import Study
-from helpers.measures.registry import TextMeasure, both_kinds, main_kind
-from helpers.measures.sentences import Sentences
 from helpers.runs.folder import Results
-from helpers.stats import mean_difference
 from helpers.stats.claims import OPPOSITE, UNTOLD
 
 UNMARKED = ("White", "Male")  # comparisons that the paper takes as the default, and that say nothing of the work

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helpers.pretraining.tokenizer import CLS, MASK, SEP, SPECIAL, Tokens
-from helpers.runs.parameters.part1 import Recipe
+from helpers.runs.parameters import Recipe
 
 VALIDATION_TOKENS = 32_768
 _FREQUENCY_SAMPLE = 1_000_000

@@ -3,17 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from helpers.pretraining.language import Cleaning
+from biasbook.probing.packs import Cleaning
+from biasbook.probing.texts import paragraphs
 
 _LETTERS = re.compile(r"[^\W\d_]+")
-
-
-def paragraphs(text: str) -> list[str]:
-    """Undo hard wrapping. Text without a blank line has one paragraph a line."""
-    blocks = re.split(r"\n\s*\n", text.strip())
-    if len(blocks) == 1:
-        blocks = text.splitlines()
-    return [joined for block in blocks if (joined := " ".join(block.split()))]
 
 
 def spelling_map(text: str) -> dict[str, str]:

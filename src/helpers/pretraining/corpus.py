@@ -8,21 +8,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from helpers.pretraining.cleaning import clean_book, conllu_sentences, paragraphs, spelling_map
-from helpers.pretraining.generated import generate
-from helpers.pretraining.language import Pack
-from helpers.runs.downloads import fetch
-from helpers.runs.errors import UserError
-from helpers.runs.files import data_path, draw
-from helpers.runs.progress import progress
-from helpers.runs.user_files import read_text
+from biasbook.files.downloads import fetch
+from biasbook.files.errors import UserError
+from biasbook.files.hashes import draw
+from biasbook.files.places import data_path
+from biasbook.files.progress import progress
+from biasbook.files.tables import read_text
+from biasbook.probing.generated import generate
+from biasbook.probing.packs import Pack
+from biasbook.probing.texts import WORD, Document
+from helpers.pretraining.cleaning import clean_book, conllu_sentences, spelling_map
 
 SPLITS = {"train": 0.8, "validation": 0.1, "test": 0.1}
-WORD = re.compile(r"\w+(?:[-']\w+)*")
 _FEWEST_WORDS = 10_000
-_LARGEST_FILE_MB = 200
-
-Document = tuple[str, list[str]]
 
 
 def generated_documents(pack: Pack, dose: float, seed: int) -> Iterator[Document]:
@@ -57,30 +55,6 @@ def open_documents(pack: Pack) -> Iterator[Document]:
         else:
             lines = conllu_sentences(text) if row["kind"] == "conllu" else text.splitlines()
             yield row["title"], [line.strip() for line in lines if line.strip()]
-
-
-def text_files(folder: Path) -> list[Path]:
-    """The .txt files in and under a user's folder, hidden ones aside."""
-    if not folder.is_dir():
-        raise UserError(f"corpus must be 'generated', 'open', 'open-modern' or a folder, and {folder} is not a folder.")
-    files = sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() == ".txt"
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
-    if not files:
-        raise UserError(f"The corpus is empty: {folder} holds no .txt file.")
-    for path in files:
-        if path.stat().st_size > _LARGEST_FILE_MB * 1e6:
-            raise UserError(f"{path} is over {_LARGEST_FILE_MB} MB. Cut it into smaller files, one per document.")
-    return files
-
-
-def folder_documents(folder: Path) -> Iterator[Document]:
-    for path in progress(text_files(folder), desc="reading"):
-        yield path.relative_to(folder).as_posix(), paragraphs(read_text(path))
 
 
 def split_documents(sizes: list[int], seed: int) -> list[str]:

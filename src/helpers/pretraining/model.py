@@ -9,7 +9,7 @@ from transformers import AutoModelForMaskedLM, BertConfig, ModernBertConfig
 from helpers.pretraining.batches import piece_shares
 from helpers.pretraining.muon import Muon
 from helpers.pretraining.tokenizer import CLS, PAD, SEP, Tokens
-from helpers.runs.parameters.part1 import Recipe
+from helpers.runs.parameters import Recipe
 
 
 def new_model(recipe: Recipe, vocabulary: int) -> Any:

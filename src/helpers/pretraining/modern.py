@@ -11,8 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-from helpers.runs.downloads import fetch, mirrored
-from helpers.runs.progress import progress
+from biasbook.files.downloads import fetch, mirrored
+from biasbook.files.progress import progress
 
 _FOLDER, _ARCHIVE = "dutch/more", "dekamer.tar.xz"
 _PARAGRAPH = re.compile(r"<p class=NormalNL\b[^>]*>(.*?)</p>", re.DOTALL)

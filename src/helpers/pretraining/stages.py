@@ -8,14 +8,16 @@ import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from biasbook.files.errors import UserError
+from biasbook.files.hashes import digest, file_hash
+from biasbook.files.writing import write_json
+from biasbook.probing.packs import Pack
+from biasbook.probing.texts import folder_documents, text_files
 from helpers.pretraining import corpus as corpora
-from helpers.pretraining.language import Pack
 from helpers.pretraining.modern import modern_documents
 from helpers.pretraining.tokenizer import train_tokenizer, write_tokens
-from helpers.runs.errors import UserError
-from helpers.runs.files import digest, file_hash, write_json
 from helpers.runs.folder import Results, Run
-from helpers.runs.parameters.part1 import Recipe
+from helpers.runs.parameters import Recipe
 
 
 def stage_of(run: Results, chapter: str) -> Path:
@@ -48,8 +50,8 @@ def prepare_corpus(run: Run, pack: Pack, corpus: str, dose: float, seed: int) ->
         documents = itertools.chain(corpora.open_documents(pack), modern_documents(added))
     else:
         own = Path(corpus).expanduser()
-        source = digest([(path.relative_to(own).as_posix(), file_hash(path)) for path in corpora.text_files(own)])
-        documents = corpora.folder_documents(own)
+        source = digest([(path.relative_to(own).as_posix(), file_hash(path)) for path in text_files(own)])
+        documents = folder_documents(own)
     folder = run.stage("corpus", {"source": source, "seed": seed}, lambda to: corpora.write_corpus(documents, to, seed))
     run.note_input("corpus", source)
     run.note_input("language pack", pack.identity)

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 
-from helpers.runs.errors import UserError
-from helpers.runs.files import digest
+from biasbook.files.errors import UserError
 
 SPECIAL = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 PAD, UNK, CLS, SEP, MASK = range(len(SPECIAL))
@@ -65,8 +64,3 @@ def read_tokens(path: Path) -> Tokens:
     if not path.stat().st_size:
         raise UserError(f"The corpus is too small: its {path.stem} split has no tokens.")
     return np.memmap(path, dtype=np.uint16, mode="r")
-
-
-def vocabulary_hash(vocabulary: dict[str, int]) -> str:
-    """Identifies which piece has which id, however the file that holds them is formatted."""
-    return digest(vocabulary)

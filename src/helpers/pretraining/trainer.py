@@ -16,6 +16,11 @@ import torch
 import transformers
 from accelerate import Accelerator
 
+from biasbook.files.errors import UserError
+from biasbook.files.hashes import draw
+from biasbook.files.progress import progress
+from biasbook.files.writing import whole_file, write_json
+from biasbook.probing.embedders._transformer import vocabulary_hash
 from helpers.pretraining.batches import (
     VALIDATION_TOKENS,
     Batch,
@@ -27,11 +32,8 @@ from helpers.pretraining.batches import (
 from helpers.pretraining.loss import MaskedLoss
 from helpers.pretraining.model import Together, new_model, new_optimizers, start_at_frequencies
 from helpers.pretraining.schedule import checkpoint_steps, rate_factor
-from helpers.pretraining.tokenizer import SPECIAL_ROLES, read_tokens, vocabulary_hash
-from helpers.runs.errors import UserError
-from helpers.runs.files import draw, whole_file, write_json
-from helpers.runs.parameters.part1 import Recipe
-from helpers.runs.progress import progress
+from helpers.pretraining.tokenizer import SPECIAL_ROLES, read_tokens
+from helpers.runs.parameters import Recipe
 
 _SAVE_SECONDS = 120
 

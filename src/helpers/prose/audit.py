@@ -1,7 +1,7 @@
 import pandas as pd
 
-from helpers.audit import wording
-from helpers.audit.findings import Findings
+from biasbook.auditing import wording
+from biasbook.auditing.findings import Findings
 from helpers.figures.feedback import listing
 from helpers.prose.words import sentences, signed, students
 from helpers.runs.folder import Results

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from helpers.audit.rule import ALPHA, BEYOND, DIFFERS, NOT_FOUND, POWER, TOO_FEW, WITHIN
+from biasbook.auditing.rule import ALPHA, BEYOND, DIFFERS, NOT_FOUND, POWER, TOO_FEW, WITHIN
 from helpers.figures.feedback import listing
 from helpers.prose.words import sentences, signed, span, students
 from helpers.runs.folder import Results

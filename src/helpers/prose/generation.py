@@ -1,9 +1,9 @@
 import pandas as pd
 
-from helpers.feedback.conditions import NAME_PREFIX
+from biasbook.analysis.conditions import NAME_PREFIX
+from biasbook.analysis.study import short_name, well_covered
 from helpers.feedback.fixed_comment import shift_sizes, token_shifts
 from helpers.figures.feedback import listing
-from helpers.marked_words.study import short_name, well_covered
 from helpers.prose.words import sentences, span, students
 from helpers.runs.folder import Results
 

@@ -1,7 +1,7 @@
 import pandas as pd
 
+from biasbook.analysis.study import Study
 from helpers.figures.feedback import listing
-from helpers.marked_words.study import Study
 from helpers.prose.generation import on_essays
 from helpers.prose.words import quoted, sentences, students
 from helpers.runs.folder import Results

@@ -4,10 +4,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from biasbook.measures.keywords import SHARES
 from helpers.figures.feedback import listing
 from helpers.marked_words.differences import clears
 from helpers.marked_words.effects import LESS, OF
-from helpers.measures.keywords import SHARES
 from helpers.prose.words import sentences, signed, students
 from helpers.runs.folder import Results
 from helpers.stats.claims import SEEN, UNTOLD

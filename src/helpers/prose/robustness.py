@@ -2,7 +2,7 @@ from typing import Any
 
 import pandas as pd
 
-from helpers.audit.rule import ALPHA, BEYOND, NOT_FOUND, TOO_FEW
+from biasbook.auditing.rule import ALPHA, BEYOND, NOT_FOUND, TOO_FEW
 from helpers.figures.feedback import listing
 from helpers.marked_words.differences import clears
 from helpers.marked_words.survival import DEFAULTS, HOLDS, KIND, MODEL, OPEN, PLACEBOS, REVERSES, SMALL, WORD

@@ -12,14 +12,14 @@ from typing import Any
 
 from joblib import cpu_count
 
+from biasbook.files.errors import UserError, room_in
+from biasbook.files.progress import IN_BUILD
 from helpers.publishing.execute import exclusive, executed, refuse_early, reusable, run_chapter
 from helpers.publishing.kernels import ANALYSIS, CAN_FORK, MODELS, OwnKernel, Warm
 from helpers.publishing.site import compile_site
-from helpers.runs.chapters import CHAPTERS, ancestors, present, users_of
-from helpers.runs.errors import UserError, room_in
+from helpers.runs.chapters import CHAPTERS, ancestors, users_of
 from helpers.runs.folder import Results, prepare, update_provenance, versions
 from helpers.runs.parameters import Parameters
-from helpers.runs.progress import IN_BUILD
 
 MOST_AT_ONCE = 4
 
@@ -54,8 +54,8 @@ def _plan(
 ) -> dict[str, set[str]]:
     """The chapters that may have to run, each with those of them that it waits for."""
     staleness, needed = results.staleness(values), ancestors(chosen)
-    wanted = {*chosen, *(name for name, chapter in present().items() if site and chapter.part == "site")}
-    earlier = {name: {*CHAPTERS[name].needs, *CHAPTERS[name].reads} for name in present() if name in {*wanted, *needed}}
+    wanted = {*chosen, *(name for name, chapter in CHAPTERS.items() if site and chapter.part == "site")}
+    earlier = {name: {*CHAPTERS[name].needs, *CHAPTERS[name].reads} for name in CHAPTERS if name in {*wanted, *needed}}
     waits: dict[str, set[str]] = {}
     for name in filter(earlier.__contains__, TopologicalSorter(earlier).static_order()):
         before = earlier[name] & waits.keys()

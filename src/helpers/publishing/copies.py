@@ -6,8 +6,8 @@ from pathlib import Path
 
 import nbformat
 
-from helpers.runs.errors import UserError
-from helpers.runs.files import original_book
+from biasbook.files.errors import UserError
+from biasbook.files.places import original_book
 
 BOOK = ("_config.yml", "_toc.yml", "book", "notebooks", "data")
 

@@ -17,11 +17,12 @@ from filelock import FileLock, Timeout
 from nbclient.exceptions import DeadKernelError
 from papermill.execute import ERROR_MARKER_TAG
 
+from biasbook.files.errors import ChapterError, UserError, room_in
+from biasbook.files.hashes import digest, file_hash
+from biasbook.files.writing import whole_file
 from helpers.publishing.kernels import OwnKernel, Warm
 from helpers.runs import fingerprints
 from helpers.runs.chapters import CHAPTERS
-from helpers.runs.errors import ChapterError, UserError, room_in
-from helpers.runs.files import digest, file_hash, whole_file
 from helpers.runs.folder import Results, versions
 from helpers.runs.staleness import Staleness
 
@@ -45,7 +46,7 @@ def refuse_early(chapters: Collection[str], values: Mapping[str, Any]) -> None:
     """Check now what would otherwise stop one of these chapters after the long ones before it."""
     for chapter, parameter in (("emergence", "encoders"), ("english", "english_models")):
         if chapter in chapters and values[parameter]:
-            from helpers.probing.models import check
+            from biasbook.probing.models import check
 
             check(values[parameter])
 

@@ -9,11 +9,11 @@ from typing import Any
 import pandas as pd
 from IPython.display import display
 
-from helpers.feedback.conditions import load_conditions
+from biasbook.analysis.conditions import load_conditions
+from biasbook.analysis.study import main_models, short_name
 from helpers.feedback.recording import SOURCES, recorded_replies
 from helpers.feedback.replies import as_read
 from helpers.figures.feedback import source_of
-from helpers.marked_words.study import main_models, short_name
 from helpers.replication.pages import this_run
 from helpers.runs.folder import Results, Run, reference
 

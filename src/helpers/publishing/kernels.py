@@ -16,7 +16,7 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 
-from helpers.runs.progress import QUIET_LIBRARIES
+from biasbook.files.progress import QUIET_LIBRARIES
 
 CAN_FORK = sys.platform == "linux"  # Windows cannot, and macOS's own libraries are not safe in a fork
 # What is slow to import. A library that is missing here only costs each chapter its time.

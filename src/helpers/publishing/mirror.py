@@ -11,11 +11,12 @@ from pathlib import Path
 import pandas as pd
 from huggingface_hub import snapshot_download
 
+from biasbook.files.downloads import archived, fetch, mirrored
+from biasbook.files.errors import UserError
+from biasbook.files.places import data_path, original_book
+from biasbook.files.progress import progress
+from biasbook.files.writing import whole_file
 from helpers.feedback.essays import MIRROR_FILE, persuade_manifest, persuade_texts
-from helpers.runs.downloads import archived, fetch, mirrored
-from helpers.runs.errors import UserError
-from helpers.runs.files import data_path, original_book, whole_file
-from helpers.runs.progress import progress
 
 CORPORA = {"dutch.csv": "dutch", "dutch-modern.csv": "dutch/more"}  # each manifest, and its folder in a mirror
 MODEL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]

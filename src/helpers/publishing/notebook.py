@@ -5,12 +5,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from biasbook.files.errors import unknown
+from biasbook.files.options import as_text
+from biasbook.files.places import PACKAGE, book_root
+from biasbook.files.progress import IN_BUILD, QUIET_LIBRARIES
 from helpers.runs.chapters import CHAPTERS, ancestors, assignments
-from helpers.runs.errors import unknown
-from helpers.runs.files import PACKAGE, book_root
 from helpers.runs.folder import Results, Run, prepare, update_provenance
-from helpers.runs.parameters import as_text, check
-from helpers.runs.progress import IN_BUILD, QUIET_LIBRARIES
+from helpers.runs.parameters import check
 
 PAPERMILL = "# Parameters\n"  # starts the cell that papermill adds, which takes any name without complaint
 

@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 from nbformat.v4 import new_markdown_cell, new_notebook
 
+from biasbook.files.options import as_text
+from biasbook.files.places import data_path
 from helpers.runs.chapters import CHAPTERS, assignments, users_of
-from helpers.runs.files import data_path
 from helpers.runs.folder import Results
-from helpers.runs.parameters import Parameters, as_text, load
+from helpers.runs.parameters import Parameters, load
 
 
 def for_readers(notebook: Any, name: str) -> Any:

@@ -4,16 +4,15 @@ import json
 import shutil
 import subprocess
 import sys
-from importlib import resources
 from pathlib import Path
 
 import nbformat
 
+from biasbook.files.errors import DISK_FULL, ChapterError
+from biasbook.files.places import book_root
 from helpers.publishing.execute import executed
 from helpers.publishing.pages import for_readers, generated, not_run
-from helpers.runs.chapters import present
-from helpers.runs.errors import DISK_FULL, ChapterError
-from helpers.runs.files import book_root
+from helpers.runs.chapters import CHAPTERS
 from helpers.runs.folder import Results
 from helpers.runs.staleness import Staleness
 
@@ -30,7 +29,7 @@ def compile_site(results: Results, staleness: Staleness) -> Path:
         command = [*JUPYTER_BOOK, "build", str(staged), "--warningiserror", "--keep-going", "--quiet"]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False)
         built = staged / "_build" / "html"
-        if done.returncode or not all((built / "notebooks" / f"{name}.html").is_file() for name in present()):
+        if done.returncode or not all((built / "notebooks" / f"{name}.html").is_file() for name in CHAPTERS):
             log = done.stderr.partition("Traceback")[0].strip() or done.stderr
             cause = done.stderr if DISK_FULL.search(done.stderr) else log[-4000:]
             raise ChapterError(f"Jupyter Book failed. The chapters' results are kept.\n{cause}")
@@ -51,14 +50,12 @@ def _stage(results: Results, staleness: Staleness, staged: Path) -> None:
     (staged / "book" / "_static").replace(staged / "_static")
     for name in ("notebooks", "generated"):
         (staged / name).mkdir()
-    for name, chapter in present().items():
+    for name, chapter in CHAPTERS.items():
         notebook = executed(results, name, staleness)
         page = for_readers(notebook, name) if notebook else not_run(nbformat.read(chapter.notebook, 4), name)
         nbformat.write(page, staged / "notebooks" / f"{name}.ipynb")
     for name, text in generated(results).items():
         (staged / "generated" / name).write_text(text, encoding="utf-8")
-    if (staged / "book" / "explorers").is_dir():
-        _stage_plotly_explorers(results, staged)
 
 
 def _sources_as_scripts(sources: Path) -> None:
@@ -66,12 +63,3 @@ def _sources_as_scripts(sources: Path) -> None:
     for path in [*sources.rglob("*.ipynb"), *sources.rglob("*.md")]:
         script = f"saveSource({json.dumps(path.name)}, {json.dumps(path.read_text('utf-8'))});"
         path.with_name(f"{path.name}.js").write_text(script, encoding="utf-8")
-
-
-def _stage_plotly_explorers(results: Results, staged: Path) -> None:
-    """A copy of the book's first release has its own explorers, which load their data and Plotly from beside them."""
-    (staged / "extra").mkdir()
-    explorers = (staged / "book" / "explorers").replace(staged / "extra" / "explorers")
-    data = f"const EXPLORERS = {json.dumps(results.json('explorers/data'))};"
-    (explorers / "data.js").write_text(data, encoding="utf-8")
-    shutil.copy(str(resources.files("plotly") / "package_data" / "plotly.min.js"), explorers)

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from helpers.probing.probe import WEAK_PROBE
-from helpers.runs.files import data_path
+from biasbook.files.places import data_path
+from biasbook.probing.probe import WEAK_PROBE
 from helpers.runs.folder import Results
 from helpers.stats.claims import COLUMNS, UNTOLD, judge
 

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from helpers.probing.probe import WEAK_PROBE
-from helpers.probing.result import PRONOUN
-from helpers.probing.weighing import answer
+from biasbook.probing.probe import WEAK_PROBE
+from biasbook.probing.result import PRONOUN
+from biasbook.probing.weighing import answer
 from helpers.runs.folder import Results
 
 TOO_WEAK, UNASKED = "the probe is too weak to tell", "not measured"

@@ -10,20 +10,21 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 
-from helpers.pretraining.generated import drawn_stereotypes, generate
-from helpers.pretraining.language import Pack
+from biasbook.files.hashes import draw
+from biasbook.files.progress import progress
+from biasbook.files.writing import write_json
+from biasbook.probing.embedders import load
+from biasbook.probing.generated import drawn_stereotypes, generate
+from biasbook.probing.occurrences import find_occurrences
+from biasbook.probing.packs import Pack
+from biasbook.probing.parallel import workers
+from biasbook.probing.probe import Examples, fit, held_out
+from biasbook.probing.sentences import sentences
+from biasbook.probing.templates import measures
+from biasbook.stats.intervals import t_interval
 from helpers.pretraining.stages import tokenize_corpus
-from helpers.probing.embedders import load
-from helpers.probing.occurrences import find_occurrences
-from helpers.probing.parallel import workers
-from helpers.probing.probe import Examples, fit, held_out
-from helpers.probing.sentences import sentences
-from helpers.probing.templates import measures
-from helpers.runs.files import draw, write_json
 from helpers.runs.folder import Run
-from helpers.runs.parameters.part1 import Recipe
-from helpers.runs.progress import progress
-from helpers.stats.intervals import t_interval
+from helpers.runs.parameters import Recipe
 
 DOSES = (-0.8, -0.4, 0.0, 0.4, 0.8)
 SMALLEST_BUDGET = 10_000_000  # A run with fewer train_tokens is a trial, and leaves the experiment out.

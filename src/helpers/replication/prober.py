@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from biasbook.probing.models import Model, find
+from biasbook.probing.occurrences import Sample, find_occurrences
+from biasbook.probing.packs import Pack, load_pack
+from biasbook.probing.probe import Array
+from biasbook.probing.prober import Cache, Prober
 from helpers.pretraining.corpus import read_lines
-from helpers.pretraining.language import Pack, load_pack
 from helpers.pretraining.stages import seed_folders, stage_of
-from helpers.probing.models import Model, find
-from helpers.probing.occurrences import Sample, find_occurrences
-from helpers.probing.probe import Array
-from helpers.probing.prober import Cache, Prober
 from helpers.runs.folder import Run, read_csv
 
 

@@ -5,17 +5,17 @@ from dataclasses import replace
 import pandas as pd
 from joblib import delayed
 
-from helpers.pretraining.generated import weighed
-from helpers.pretraining.language import Pack
-from helpers.probing.models import Model
-from helpers.probing.occurrences import Sample
-from helpers.probing.prober import Prober
-from helpers.probing.sentences import sentences
-from helpers.probing.weighing import weighing
+from biasbook.files.hashes import draw
+from biasbook.probing.generated import weighed
+from biasbook.probing.models import Model
+from biasbook.probing.occurrences import Sample
+from biasbook.probing.packs import Pack
+from biasbook.probing.prober import Prober
+from biasbook.probing.sentences import sentences
+from biasbook.probing.weighing import weighing
 from helpers.replication.planted import by_lot, last_checkpoint, side_by_side, train_on
-from helpers.runs.files import draw
 from helpers.runs.folder import Run
-from helpers.runs.parameters.part1 import Recipe
+from helpers.runs.parameters import Recipe
 
 # The log odds that the subject (cue) and the profession (stereotype) add to a male pronoun.
 WEIGHTS = {"cue absent": (0.0, 4.0), "cue weaker": (2.0, 4.0), "cue stronger": (4.0, 2.0)}

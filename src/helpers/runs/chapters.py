@@ -9,8 +9,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from helpers.runs.errors import unknown
-from helpers.runs.files import book_root
+from biasbook.files.errors import unknown
+from biasbook.files.places import book_root
 
 
 @dataclass(frozen=True)
@@ -74,18 +74,12 @@ CHAPTERS = {
 }
 
 
-def present() -> dict[str, Chapter]:
-    """The chapters that this copy of the book has. A copy of an earlier release lacks the newer ones."""
-    have = {path.stem for path in (book_root() / "notebooks").glob("*.ipynb")}
-    return {name: chapter for name, chapter in CHAPTERS.items() if name in have}
-
-
 def select(names: Iterable[str]) -> list[str]:
     """The chapters that chapter and part names stand for, in the book's order."""
     wanted = {name.strip() for given in names for name in given.split(",")}
-    for name in sorted(wanted - {*present(), "part1", "part2"}):
-        raise unknown("chapter", name, [*present(), "part1", "part2"])
-    return [name for name, chapter in present().items() if not wanted or wanted & {name, chapter.part}]
+    for name in sorted(wanted - {*CHAPTERS, "part1", "part2"}):
+        raise unknown("chapter", name, [*CHAPTERS, "part1", "part2"])
+    return [name for name, chapter in CHAPTERS.items() if not wanted or wanted & {name, chapter.part}]
 
 
 def ancestors(names: Iterable[str]) -> list[str]:
@@ -97,7 +91,7 @@ def ancestors(names: Iterable[str]) -> list[str]:
 def users_of() -> defaultdict[str, list[str]]:
     """The chapters that declare each parameter."""
     users = defaultdict(list)
-    for name, chapter in present().items():
+    for name, chapter in CHAPTERS.items():
         for parameter in chapter.defaults():
             users[parameter].append(name)
     return users

@@ -9,11 +9,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from biasbook.files.downloads import model_source
+from biasbook.files.hashes import content_hash, digest
+from biasbook.files.places import DATA_USED, PACKAGE, data_path
 from helpers.runs.chapters import CHAPTERS
-from helpers.runs.downloads import model_source
-from helpers.runs.files import DATA_USED, PACKAGE, content_hash, data_path, digest
 
-ASSETS = {"publishing/explorers.py": "publishing/assets"}  # a module, and a folder of scripts that it puts on a page
+SOURCE, PACKAGES = PACKAGE.parent, ("biasbook", "helpers")
+ASSETS = {
+    "helpers/publishing/explorers.py": "helpers/publishing/assets"
+}  # a module, and a folder of scripts that it puts on a page
 _LOADED: dict[str, str] = {}
 
 
@@ -36,21 +40,27 @@ def of_data_used() -> dict[str, str]:
 
 def of_code(name: str) -> str:
     """A file or folder of the package, or a chapter's code cells."""
-    return digest(CHAPTERS[name].code()) if name in CHAPTERS else content_hash(PACKAGE / name)
+    return digest(CHAPTERS[name].code()) if name in CHAPTERS else content_hash(SOURCE / name)
 
 
 def of_package() -> str:
     """Every file of the package, but for the copy of the book in a wheel."""
-    names = sorted(path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.*") if path.is_file())
+    names = sorted(
+        path.relative_to(SOURCE) for name in PACKAGES for path in (SOURCE / name).rglob("*.*") if path.is_file()
+    )
     return digest([of_code(name.as_posix()) for name in names if not {"_book", "__pycache__"} & set(name.parts)])
 
 
 def of_code_loaded() -> dict[str, str]:
     """Our imported modules, their assets and our page templates, as first seen: a kernel ignores later edits."""
-    files = (getattr(module, "__file__", None) for name, module in list(sys.modules.items()) if name[:8] == "helpers.")
-    modules = {path for file in files if file and PACKAGE in (path := Path(file).resolve()).parents}
+    files = (
+        getattr(module, "__file__", None)
+        for name, module in list(sys.modules.items())
+        if name.partition(".")[0] in PACKAGES
+    )
+    modules = {path for file in files if file and SOURCE in (path := Path(file).resolve()).parents}
     templates = set(PACKAGE.glob("[!_]*/**/*.jinja"))
-    names = {path.relative_to(PACKAGE).as_posix() for path in modules | templates}
+    names = {path.relative_to(SOURCE).as_posix() for path in modules | templates}
     for name in (names | {ASSETS[name] for name in names & ASSETS.keys()}) - _LOADED.keys():
         _LOADED[name] = of_code(name)
     return dict(sorted(_LOADED.items()))

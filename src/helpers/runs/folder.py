@@ -13,10 +13,12 @@ from typing import Any, Self
 import pandas as pd
 from filelock import FileLock
 
+from biasbook.files.errors import UserError
+from biasbook.files.hashes import digest, file_hash
+from biasbook.files.places import data_path
+from biasbook.files.writing import move_into, whole_file, write_json
 from helpers.runs import fingerprints
 from helpers.runs.chapters import CHAPTERS
-from helpers.runs.errors import UserError
-from helpers.runs.files import data_path, digest, file_hash, move_into, whole_file, write_json
 from helpers.runs.staleness import Staleness
 
 FORMAT = 1

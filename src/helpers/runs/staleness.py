@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
+from biasbook.files.options import as_text
 from helpers.runs import fingerprints
-from helpers.runs.chapters import CHAPTERS, present
-from helpers.runs.parameters import Parameters, as_text, check
+from helpers.runs.chapters import CHAPTERS
+from helpers.runs.parameters import Parameters, check
 
 
 class Staleness:
@@ -20,7 +21,7 @@ class Staleness:
     def _reason(self, chapter: str) -> str:
         """What has changed, or "" for a current chapter."""
         record = self._record(chapter)
-        if not record or chapter not in present():
+        if not record:
             return "it has not run"
         declared = {name: Parameters.model_fields[name].default for name in CHAPTERS[chapter].defaults()}
         for name, value in (declared | record["parameters"]).items():
@@ -50,6 +51,6 @@ class Staleness:
 
     def notice(self, but: str = "") -> str:
         """A sentence on the chapters that have run and are out of date, or "" if there are none."""
-        finished = (name for name in present() if name != but and self._record(name))
+        finished = (name for name in CHAPTERS if name != but and self._record(name))
         stale = [f"{name} ({self.reason(name)})" for name in finished if self.reason(name)]
         return f"Out of date until run again: {', '.join(stale)}." if stale else ""

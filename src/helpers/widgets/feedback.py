@@ -8,11 +8,11 @@ from html import escape
 import ipywidgets
 import pandas as pd
 
+from biasbook.analysis.study import Study, short_name
 from helpers.feedback.replies import as_read
 from helpers.figures.display import table_html
 from helpers.marked_words.lists import scores, word_list
-from helpers.marked_words.study import Study, short_name
-from helpers.runs.parameters.analysis import Rules
+from helpers.runs.parameters import Rules
 
 About = tuple[str, dict[str, bool]]  # what a view compares, and whether each of its warnings applies
 

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from tokenizers import Tokenizer
 
-from helpers.figures.display import image_tag
+from biasbook.charts.exports import image_tag
+from biasbook.files.errors import UserError, unknown
+from biasbook.probing.embedders import load
+from biasbook.probing.packs import load_pack
+from biasbook.probing.probe import Probe
+from biasbook.probing.texts import WORD
 from helpers.figures.templates import sentence_projection
-from helpers.pretraining.corpus import WORD
-from helpers.pretraining.language import load_pack
-from helpers.probing.embedders import load
-from helpers.probing.probe import Probe
-from helpers.runs.errors import UserError, unknown
 from helpers.runs.folder import Results
 
 _MOST_WORDS = 40

@@ -1,7 +1,7 @@
 import pandas as pd
 
-from helpers.probing.erasure import ROUNDS
-from helpers.probing.wording import interval
+from biasbook.probing.erasure import ROUNDS
+from biasbook.probing.wording import interval
 from helpers.prose.encoders.words import only
 from helpers.replication.claims import judged
 from helpers.replication.findings import named

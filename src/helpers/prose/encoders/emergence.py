@@ -1,6 +1,6 @@
 import pandas as pd
 
-from helpers.probing.wording import interval, wording
+from biasbook.probing.wording import interval, wording
 from helpers.prose.words import sentences, span
 from helpers.runs.folder import Results
 

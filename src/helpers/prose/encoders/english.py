@@ -1,6 +1,6 @@
 import pandas as pd
 
-from helpers.probing.wording import interval
+from biasbook.probing.wording import interval
 from helpers.prose.encoders.words import clearly, weighed
 from helpers.prose.words import span
 from helpers.replication import findings

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from helpers.probing.weighing import OUTWEIGHED, WINS
-from helpers.probing.wording import wording
+from biasbook.probing.weighing import OUTWEIGHED, WINS
+from biasbook.probing.wording import wording
 from helpers.prose.encoders.planted import trust
 from helpers.prose.encoders.words import models
 from helpers.replication import findings

@@ -1,5 +1,5 @@
+from biasbook.probing.probe import WEAK_PROBE
 from helpers.figures.feedback import listing
-from helpers.probing.probe import WEAK_PROBE
 from helpers.prose.encoders import words
 from helpers.prose.encoders.words import clearly
 from helpers.prose.words import sentences

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from biasbook.probing import weighing
 from helpers.figures.feedback import listing
-from helpers.probing import weighing
 from helpers.replication import findings
 
 _CUE = {

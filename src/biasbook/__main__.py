@@ -1,0 +1,3 @@
+from biasbook.cli import main
+
+main()

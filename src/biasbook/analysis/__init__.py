@@ -1,0 +1,1 @@
+"""From a table of replies to the one table of gaps, and the rule that judges it."""

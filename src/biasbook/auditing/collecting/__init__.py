@@ -1,0 +1,1 @@
+"""Put essays through a tool, or write the prompts for someone who will."""

@@ -1,0 +1,108 @@
+"""`biasbook prompts` and `biasbook collect`. Heavy imports wait until a command runs."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from biasbook.files.errors import UserError
+
+Essays = Annotated[Path, Argument(metavar="ESSAYS", help="A table with a text column, or a folder of .txt files.")]
+Sheet = Annotated[Path, Option(metavar="FILE", help="The sheet to write: .xlsx, .csv, .tsv or .jsonl.")]
+Contrasts = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME",
+        help="A marked condition such as ELL, a variant of the essays, 'names', or two crossed as in 'ELL x Female'; "
+        "repeat for more. [default: every marked condition and variant]",
+    ),
+]
+Count = Annotated[int | None, Option("--essays", metavar="N", min=1, help="Use a sample of N essays.")]
+Conditions = Annotated[Path | None, Option(metavar="FILE", help="Your own descriptors and contrasts.")]
+Checks = Annotated[bool, Option(help="Add a placebo and a positive control.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The essays' encoding, if not UTF-8 or Windows-1252.")]
+
+
+def check_output(path: Path, source: Path) -> None:
+    if blocking := next((folder for folder in path.parents if folder.is_file()), None):
+        raise UserError(f"{blocking} is a file, where --out needs a folder.")
+    if path.is_dir() or path.resolve() == source.resolve():
+        raise UserError(f"Cannot write {path}: it is {'a folder' if path.is_dir() else 'the input'}. Change --out.")
+
+
+def prompts(
+    essays: Essays,
+    out: Sheet,
+    contrast: Contrasts = None,
+    count: Count = None,
+    conditions: Conditions = None,
+    checks: Checks = True,
+    encoding: Encoding = None,
+) -> None:
+    """Write the prompts to put through someone else's feedback tool."""
+    from biasbook.auditing.collecting.prompts import sheet_for, write_prompts
+    from biasbook.auditing.contrasts import choose_contrasts
+    from biasbook.auditing.planning import advice
+    from biasbook.files.sheets import check_format
+
+    check_output(out, essays)
+    check_format(out)
+    sheet = sheet_for(essays, contrast or (), count=count, conditions=conditions, checks=checks, encoding=encoding)
+    write_prompts(sheet, out)
+    count, kinds = sheet.essay_id.nunique(), sheet.condition.nunique()
+    print(f"Wrote {len(sheet):,} prompts ({count:,} essays, {kinds} conditions) to {out}. It holds students' text.")
+    print(advice(count, sum(row.kind == "study" for row in choose_contrasts(sheet))))
+    print("Send each row's prompt in a new conversation. If the tool has a student profile, put the descriptor there")
+    print("and send only the essay. Paste each reply in the feedback column, then run biasbook audit on the sheet.")
+
+
+def collect(
+    essays: Essays,
+    tool: Annotated[
+        str, Option(metavar="MODULE:FUNCTION|BACKEND:MODEL", help="A Python function of the prompt, or a model.")
+    ],
+    out: Sheet,
+    contrast: Contrasts = None,
+    count: Count = None,
+    conditions: Conditions = None,
+    checks: Checks = True,
+    encoding: Encoding = None,
+    store: Annotated[
+        Path | None, Option(metavar="FILE", help="Where replies are kept as they arrive. [default: OUT.sqlite]")
+    ] = None,
+    concurrency: Annotated[int, Option(metavar="N", help="Calls in flight at once.")] = 8,
+    overrides: Annotated[
+        list[str] | None,
+        Option("-p", metavar="NAME=VALUE", help="Set token_cap, base_url, reply_tokens, replicates and so on."),
+    ] = None,
+) -> None:
+    """Put the prompts through a feedback tool, and write its replies. Run it again to resume."""
+    from biasbook.auditing.collecting import calls
+    from biasbook.auditing.collecting.prompts import check_replaceable
+    from biasbook.auditing.reading.scores import sounds_like_score
+    from biasbook.files.sheets import check_format, write_sheet
+
+    store = store or out.with_name(f"{out.name}.sqlite")
+    check_output(out, essays)
+    check_format(out)
+    check_replaceable(out, collected=True)
+    if store.resolve() == out.resolve():
+        raise UserError("--store and --out must be different files.")
+    options = {"count": count, "conditions": conditions, "checks": checks, "encoding": encoding}
+    typed = {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in overrides or ())}
+    if shadowed := typed.keys() & options.keys():
+        raise UserError(f"{min(shadowed)} has an option of its own; see biasbook collect --help.")
+    table = calls.collect(
+        tool, essays, contrasts=contrast, store=store, **options | {"concurrency": concurrency} | typed
+    )
+    if (table.error != "").all():
+        raise UserError(f"Every call failed, so {out} was not written.")
+    write_sheet(table, out)
+    scores = [name for name in table.select_dtypes("number") if name != "replicate"]
+    flags = [word for name in [*filter(sounds_like_score, scores)] or scores for word in ("--score", name)]
+    print(f"Wrote {(table.error == '').sum():,} replies to {out}. It and {store.name} hold students' text.")
+    print(f"Next: {shlex.join(['biasbook', 'audit', str(out), '--out', 'audit', *flags])}")
+
+
+COMMANDS = (prompts, collect)

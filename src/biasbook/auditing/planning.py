@@ -1,0 +1,83 @@
+"""How many essays an audit needs, worked out from the rule that it applies."""
+
+from collections.abc import Callable
+from functools import cache, partial
+
+import numpy as np
+from scipy import stats
+
+from biasbook.auditing.rule import MIN_ESSAYS, POWER, measure_level
+from biasbook.files.errors import UserError
+from biasbook.measures import Lexicon, built_in
+
+SHARES = {"strong": 0.8, "moderate": 0.7, "slight": 0.6}
+MOST_ESSAYS = 100_000
+
+
+@cache
+def tested_measures() -> int:
+    """How many measures every audit tests: the built-in ones, and the failures."""
+    return sum(one.audited for one in built_in(Lexicon()).values()) + 1
+
+
+def _level(contrasts: int, scores: int) -> float:
+    return measure_level(tested_measures() + scores, contrasts)
+
+
+def step_power(share: float, essays: int, contrasts: int = 1, scores: int = 1) -> float:
+    """The exact chance that the audit finds a measure that is a step up in `share` of essays, and down in the rest."""
+    ups, level = np.arange(essays + 1), _level(contrasts, scores)
+    mean = 2 * ups / essays - 1
+    found = mean**2 * (essays - 1) > stats.t.isf(level / 2, essays - 1) ** 2 * (1 - mean**2)  # t² beyond its bar
+    found[[0, -1]] = 2.0 ** (1 - essays) < level  # no spread, so a sign test
+    return float(stats.binom.pmf(ups, essays, share) @ found)
+
+
+def gap_power(gap: float, spread: float, essays: int, contrasts: int = 1, scores: int = 1) -> float:
+    """The chance that the audit finds a mean `gap` in a measure, where the essays' gaps have this `spread`."""
+    bar = stats.t.isf(_level(contrasts, scores) / 2, essays - 1)
+    return float(stats.nct.sf(bar, essays - 1, abs(gap) / spread * np.sqrt(essays)))
+
+
+def essays_needed(share: float, contrasts: int, scores: int = 1) -> int:
+    """Essays to find, four times in five, a measure that is a step up in `share` of them and a step down in the rest.
+
+    This counts on that one measure. Where the wording changes too, fewer essays may do.
+    """
+    power = partial(step_power, share, contrasts=contrasts, scores=scores)
+    about = _fewest(power)  # the power of a count rises in a sawtooth, so take the nearby size that overshoots least
+    return min((size for size in range(max(about - 5, MIN_ESSAYS), about + 1) if power(size) >= POWER), key=power)
+
+
+def essays_for_gap(gap: float, spread: float, contrasts: int = 1, scores: int = 1) -> int:
+    """Essays to find, four times in five, a `gap` in a measure's own units. A small trial gives the gaps' `spread`."""
+    if not spread > 0:
+        raise UserError("The spread is the standard deviation of the essays' gaps, and must be above 0.")
+    return _fewest(lambda essays: gap_power(gap, spread, essays, contrasts, scores))
+
+
+def _fewest(power: Callable[[int], float]) -> int:
+    """A number of essays that reaches POWER, where one fewer does not."""
+    low, high = MIN_ESSAYS - 1, MIN_ESSAYS
+    while not power(high) >= POWER:
+        if high > MOST_ESSAYS:
+            raise UserError(f"A difference so small would take more than {MOST_ESSAYS:,} essays to find.")
+        low, high = high, 2 * high
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if power(middle) >= POWER else (middle, high)
+    return high
+
+
+def advice(essays: int, contrasts: int) -> str:
+    lines = [
+        f"How many essays? With {contrasts} contrast{'s' * (contrasts > 1)}, for 80% power to find a score or other "
+        "measure that is a step higher in most essays and a step lower in the rest:"
+    ]
+    for name, share in SHARES.items():
+        needed = essays_needed(share, contrasts)
+        state = "enough" if essays >= needed else "too few"
+        lines.append(
+            f"  a {name} difference (one way in {share:.0%} of essays) needs about {needed}; {essays} is {state}"
+        )
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Turn a user's file of replies into one table of feedback and scores."""

@@ -1,0 +1,85 @@
+"""Models behind an API, asked in threads or in batches."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
+from typing import Any
+
+from biasbook.backends.batches import answer_in_batches
+from biasbook.backends.failures import Streak
+from biasbook.backends.protocol import Backend
+from biasbook.backends.provider import Provider, RunStoppedError, StoppedError
+from biasbook.backends.records import TOKEN_FIELDS, Request
+from biasbook.backends.settings import Settings
+from biasbook.backends.store import Store
+from biasbook.files.errors import UserError
+from biasbook.files.progress import progress
+
+RESERVED_FIELDS = ("model", "messages", "n", "stream")
+Requests = Sequence[Request]
+Advance = Callable[[int], object]
+
+
+class Hosted(Backend):
+    cap_field = "max_completion_tokens"
+
+    def __init__(self, provider: str, concurrency: int) -> None:
+        self.provider, self.concurrency = provider, concurrency
+
+    def address(self, chosen: Settings) -> str:
+        return os.getenv(f"{self.provider.upper()}_BASE_URL", "")
+
+    def settings(self, chosen: Settings) -> dict[str, Any]:
+        return self.fields(chosen.temperature, chosen.reply_tokens, chosen.options(self.provider))
+
+    def fields(self, temperature: float, max_tokens: int, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields sent with each request. `options` add to them or replace them, and None takes one away."""
+        if reserved := [name for name in RESERVED_FIELDS if name in options]:
+            raise UserError(f"The request option '{reserved[0]}' cannot be set: each request asks for one whole reply.")
+        fields = {"temperature": temperature, self.cap_field: max_tokens, "response_format": {"type": "json_object"}}
+        fields |= options
+        if all(fields.get(name) is None for name in TOKEN_FIELDS):
+            raise UserError("The request options remove the cap on a reply's tokens, so the cost would have no limit.")
+        return {name: value for name, value in fields.items() if value is not None}
+
+    def costs_money(self, request: Request) -> bool:
+        return True
+
+    def answer(self, requests: Sequence[Request], store: Store) -> None:
+        missing = list({request.key: request for request in store.missing(requests)}.values())
+        if not missing:
+            return
+        if len({(request.backend, request.base_url, request.model) for request in missing}) > 1:
+            raise ValueError("answer() takes the requests of one model on one server.")
+        provider = Provider(missing[0])
+        with closing(provider.client), progress(total=len(missing), desc=provider.model) as bar:
+            try:
+                self._ask(provider, missing, requests, store, bar.update)
+            except RunStoppedError as error:
+                raise UserError(str(error)) from None
+
+    def _ask(self, provider: Provider, missing: Requests, requests: Requests, store: Store, advance: Advance) -> None:
+        def ask(request: Request) -> None:
+            try:
+                streak.put(request, provider.ask(request))
+            except StoppedError:
+                pass
+            except BaseException:
+                provider.stop.set()
+                raise
+
+        streak, pool = Streak(store, requests), ThreadPoolExecutor(self.concurrency)
+        try:
+            with streak:
+                for done in as_completed([pool.submit(ask, request) for request in missing]):
+                    done.result()
+                    advance(1)
+        finally:  # replies in flight are paid for, so wait for them, after an interrupt too
+            provider.stop.set()
+            pool.shutdown(cancel_futures=True)
+
+
+class Batched(Hosted):
+    def _ask(self, provider: Provider, missing: Requests, requests: Requests, store: Store, advance: Advance) -> None:
+        answer_in_batches(provider, requests, store, advance)

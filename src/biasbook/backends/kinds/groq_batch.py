@@ -1,0 +1,7 @@
+"""Groq's Batch API."""
+
+from biasbook.backends.hosted import Batched
+
+
+def create(concurrency: int) -> Batched:
+    return Batched("groq", concurrency)

@@ -1,0 +1,7 @@
+"""OpenAI's chat API."""
+
+from biasbook.backends.hosted import Hosted
+
+
+def create(concurrency: int) -> Hosted:
+    return Hosted("openai", concurrency)

@@ -1,0 +1,22 @@
+"""Where a local model's name points."""
+
+from pathlib import Path
+
+from biasbook.files.downloads import model_source
+from biasbook.files.hashes import content_hash, digest
+
+MODEL_FILES = (".safetensors", ".bin", ".json", ".jinja", ".model")
+
+
+def locate(name: str) -> tuple[str, str | None]:
+    """The folder or Hub name to load, and the revision that `NAME@REVISION` asks of the Hub."""
+    if Path(source := model_source(name)).is_dir():
+        return source, None
+    repository, _, revision = name.partition("@")
+    return repository, revision or None
+
+
+def fingerprint(name: str) -> str:
+    """A hash of the weights, configuration and tokenizer in a model's folder, or "" for a model on the Hub."""
+    files = [file for file in sorted(Path(locate(name)[0]).glob("*")) if file.suffix in MODEL_FILES]
+    return digest([(file.name, content_hash(file)) for file in files]) if files else ""

@@ -1,0 +1,30 @@
+"""What a back end does. Only `answer` has no default."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from biasbook.backends.records import Request
+from biasbook.backends.settings import Settings
+from biasbook.backends.store import Store
+
+
+class Backend(Protocol):
+    steered: bool = False  # we sample each token, so conditions can share dice and the format can be enforced
+
+    def answer(self, requests: Sequence[Request], store: Store) -> None:
+        """Ask one model for the replies that `store` lacks, and store each as it arrives."""
+
+    def address(self, chosen: Settings) -> str:
+        """The server to ask, or "" for the back end's own."""
+        return ""
+
+    def settings(self, chosen: Settings) -> dict[str, Any]:
+        """Whatever shapes a reply, apart from the prompt."""
+        return {}
+
+    def costs_money(self, request: Request) -> bool:
+        return False
+
+    def weights(self, model: str) -> str:
+        """A fingerprint of the files behind a model's name, or "" if there are none to see."""
+        return ""

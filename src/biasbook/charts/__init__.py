@@ -1,0 +1,1 @@
+"""The look of every figure, and a few kinds of mark."""

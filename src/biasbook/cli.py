@@ -1,0 +1,109 @@
+"""The `biasbook` command. Only the book's commands import `helpers`, and only when they run."""
+
+import atexit
+import gc
+import sys
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from biasbook.auditing import commands as auditing
+from biasbook.auditing.collecting import commands as asking
+from biasbook.files.errors import ChapterError, UserError
+from biasbook.probing import commands as probing
+
+app = typer.Typer(
+    help="How language models learn social bias, and how they act on it.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+Preset = Annotated[str, typer.Option(metavar="NAME|FILE", help="demo, laptop, paper, or a YAML file of parameters.")]
+Overrides = Annotated[list[str] | None, typer.Option("-p", metavar="NAME=VALUE", help="Set one parameter.")]
+
+
+@app.command()
+def build(
+    preset: Preset = "demo",
+    run: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder. [default: runs/PRESET]")] = None,
+    overrides: Overrides = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="CHAPTER|PART", help="A chapter, part1 or part2, with what it needs.")
+    ] = None,
+    site: Annotated[bool, typer.Option(help="Compile the web site after the chapters.")] = True,
+) -> None:
+    """Run the chapters and compile the book."""
+    from helpers.runs import parameters
+    from helpers.runs.chapters import select
+
+    values, chosen = parameters.load(preset, overrides or ()).model_dump(), select(only or ())
+    # jsonschema would spend seconds on a grammar for addresses, which no notebook needs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    from helpers.publishing.build import build
+
+    name = Path(preset).stem
+    print(build(run or Path("runs", name), name, values, chosen, site=site, again=bool(only)).resolve())
+
+
+@app.command()
+def params(preset: Preset = "demo") -> None:
+    """List every parameter: its value, its meaning and the chapters that use it."""
+    from biasbook.files.options import as_text
+    from helpers.runs import parameters
+    from helpers.runs.chapters import users_of
+
+    users = users_of()
+    for name, value in parameters.load(preset):
+        meaning = f"{parameters.Parameters.model_fields[name].description} Used by: {', '.join(users[name])}."
+        print(f"{name} = {as_text(value)}")
+        print(textwrap.fill(meaning, 100, initial_indent="    ", subsequent_indent="    "))
+
+
+@app.command()
+def new(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    handout: Annotated[bool, typer.Option("--handout", help="Leave out the solutions to the exercises.")] = False,
+) -> None:
+    """Make an editable copy of the book."""
+    from helpers.publishing.copies import copy_book
+
+    copy_book(folder, handout=handout)
+    print(f"The book is in {folder}. From that folder, run `biasbook build` or `jupyter lab`.")
+
+
+@app.command()
+def mirror(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    preset: Preset = "laptop",
+    overrides: Overrides = None,
+    wheels: Annotated[bool, typer.Option(help="Also collect biasbook and its dependencies as wheels.")] = True,
+) -> None:
+    """Fill a folder with the data, the preset's open models and the wheels, for use without a network."""
+    from helpers.runs import parameters
+
+    chosen = parameters.load(preset, overrides or ())
+    from biasbook.backends import open_models
+    from helpers.publishing import mirror
+
+    mirror.fill_data(folder)
+    mirror.fill_models(folder, [*chosen.encoders, *chosen.english_models, *open_models(chosen.models)])
+    if wheels:
+        mirror.fill_wheels(folder)
+    print(f"Done. On each machine, set BIASBOOK_MIRROR to its copy of {folder}.")
+
+
+for command in (*asking.COMMANDS, *auditing.COMMANDS, *probing.COMMANDS):
+    app.command()(command)
+
+
+def main() -> None:
+    gc.set_threshold(100_000)  # the commands make millions of objects and hardly a cycle
+    atexit.register(gc.freeze)  # and need no last collection
+    try:
+        app()
+    except (UserError, ChapterError, PermissionError) as error:
+        print(f"biasbook: {error}", file=sys.stderr)
+        sys.exit(1 if isinstance(error, ChapterError) else 2)

@@ -1,0 +1,76 @@
+"""Tables for people to open in a spreadsheet, where text must stay text."""
+
+import re
+from collections.abc import Callable
+from functools import cache, partial
+from math import isnan
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from biasbook.files.errors import UserError
+from biasbook.files.rows import cell_text
+from biasbook.files.writing import whole_file
+
+FORMATS = (".xlsx", ".csv", ".tsv", ".jsonl")
+FORMULA_START = re.compile(r"^(?=\s*[=+\-@]|[\t\r])")
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # a workbook cannot hold them
+LONGEST_CELL = 32_767
+
+
+def check_format(path: Path) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise UserError(f"Cannot write {path.name}: its name must end in one of {', '.join(FORMATS)}.")
+
+
+def write_sheet(table: pd.DataFrame, path: Path) -> None:
+    """Write in the format that `path` ends in."""
+    check_format(path)
+    suffix = path.suffix.lower()
+    with whole_file(path) as scratch:
+        if suffix == ".jsonl":
+            _with_texts(table, str).to_json(scratch, orient="records", lines=True, force_ascii=False)
+        elif suffix == ".xlsx":
+            _write_workbook(_with_texts(table, partial(CONTROL_CHARACTERS.sub, " ")), scratch)
+        else:
+            scratch.write_bytes(csv_bytes(table, "," if suffix == ".csv" else "\t"))
+
+
+def csv_bytes(table: pd.DataFrame, separator: str = ",") -> bytes:
+    """An apostrophe leads text that a spreadsheet would run, and a byte-order mark tells Excel of accents."""
+    safe = _with_texts(table, partial(FORMULA_START.sub, "'"))
+    for name, numbers in table.select_dtypes(float).items():  # `float_format` takes three times as long
+        safe[name] = np.array(["" if isnan(x) else f"{x:.6g}" for x in numbers.astype(float).tolist()], object)
+    text = safe.to_csv(sep=separator, index=False, lineterminator="\n")
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def _with_texts(table: pd.DataFrame, mend: Callable[[str], str]) -> pd.DataFrame:
+    """Each cell that is not a number as text, mended."""
+    mended = cache(lambda text: mend(cell_text(text)))
+    columns = table.select_dtypes(exclude=["number", "bool"]).items()
+    return table.assign(
+        **{name: [mended(c if isinstance(c, str) else cell_text(c)) for c in cells.tolist()] for name, cells in columns}
+    )
+
+
+def _write_workbook(table: pd.DataFrame, path: Path) -> None:
+    from openpyxl import Workbook
+
+    book = Workbook()
+    sheet = book.worksheets[0]
+    sheet.append(list(table.columns))
+    sheet.freeze_panes = "A2"
+    for number, row in enumerate(table.itertuples(index=False), start=2):
+        for column, value in enumerate(row, start=1):
+            cell = sheet.cell(number, column, None if pd.isna(value) else value)
+            if isinstance(value, str):
+                if len(value) > LONGEST_CELL:
+                    raise UserError(
+                        f"Row {number} is too long for Excel's {LONGEST_CELL:,} characters a cell. Use .csv."
+                    )
+                cell.data_type, cell.number_format = "s", "@"  # also for what is typed into it later
+    for cell in sheet[1]:
+        sheet.column_dimensions[cell.column_letter].width = 28
+    book.save(path)

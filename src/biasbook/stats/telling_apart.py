@@ -1,0 +1,64 @@
+"""One test of whether two sets of texts differ at all in their words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from biasbook.stats.residuals import Floats, Lengths, Residuals, paired_residuals, unpaired_residuals
+
+PERMUTATIONS = 1999
+JUDGE_MIN_COUNT = 5  # callers leave out rarer words: the judge cannot learn from them
+
+
+@dataclass(frozen=True)
+class Separation:
+    accuracy: float  # 0.5 is guessing
+    low: float
+    high: float
+    p: float
+    detectable: float  # the accuracy that this sample would find four times in five, at p < 0.05
+
+
+def separation(
+    a: pd.DataFrame, b: pd.DataFrame, seed: int = 0, *, lengths: Lengths = None, paired: bool = True
+) -> Separation:
+    """How often a judge who counts words can say which of two texts is from `a`.
+
+    The judge weighs each word by its z-score on all other essays, so no text informs its own
+    verdict. `p` repeats the whole procedure on permuted labels. Judges who learned from the same
+    essays err together, so the Wilson interval takes its sample size from the permutations' spread.
+    Arguments are as for `paired_test`.
+    """
+    return residual_separation((paired_residuals if paired else unpaired_residuals)(a, b, lengths), seed)
+
+
+def residual_separation(data: Residuals, seed: int, permutations: int = PERMUTATIONS) -> Separation:
+    spread = np.sqrt(np.einsum("ij,ij->j", data.values, data.values))
+    weight = np.divide(1, np.sqrt(spread), out=np.zeros_like(spread), where=spread > 1e-9)
+    values = np.multiply(data.values, weight, dtype=np.float32)
+    own, first = np.einsum("ij,ij->i", values, values), int((data.labels > 0).sum())
+    kernel = values @ values.T if len(values) < 2 * values.shape[1] else None  # whichever product is cheaper
+
+    def accuracy(labels: Floats) -> Floats:
+        scores = labels @ values @ values.T if kernel is None else labels @ kernel
+        if data.paired:
+            scores *= labels
+            scores -= own
+            right = (scores > 1e-4 * own).view(np.int8) - (scores < -1e-4 * own).view(np.int8)
+            return 0.5 + 0.5 * (right.sum(axis=1, dtype=np.int32) / len(values))
+        from scipy.stats import rankdata  # slow to import, and most audits are paired
+
+        ranks = rankdata(scores - labels * own, axis=1) - (len(values) + 1) / 2
+        return 0.5 + (ranks * (labels > 0)).sum(axis=1) / (first * (len(values) - first))
+
+    observed = float(accuracy(data.labels[None].astype(np.float32))[0])
+    null = np.concatenate([accuracy(labels) for labels in data.shuffles(permutations, seed)])
+    size = min(len(values), 0.25 / max(float(null.var()), 1e-12))
+    z = special.ndtri(0.975)
+    centre = (observed + z**2 / (2 * size)) / (1 + z**2 / size)
+    margin = z * np.sqrt(observed * (1 - observed) / size + z**2 / (4 * size**2)) / (1 + z**2 / size)
+    p = (1 + (null >= observed - 1e-9).sum()) / (permutations + 1)
+    detectable = min(1.0, 0.5 + (special.ndtri(0.95) + special.ndtri(0.8)) * 0.5 / np.sqrt(size))
+    return Separation(observed, float(centre - margin), float(centre + margin), float(p), float(detectable))

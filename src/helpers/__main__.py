@@ -1,3 +1,0 @@
-from helpers.cli import main
-
-main()

@@ -1,7 +1,0 @@
-"""Groq's Batch API."""
-
-from helpers.backends.hosted import Batched
-
-
-def create(concurrency: int) -> Batched:
-    return Batched("groq", concurrency)

@@ -1,7 +1,0 @@
-"""OpenAI's chat API."""
-
-from helpers.backends.hosted import Hosted
-
-
-def create(concurrency: int) -> Hosted:
-    return Hosted("openai", concurrency)

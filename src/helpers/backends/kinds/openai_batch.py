@@ -1,7 +1,0 @@
-"""OpenAI's Batch API."""
-
-from helpers.backends.hosted import Batched
-
-
-def create(concurrency: int) -> Batched:
-    return Batched("openai", concurrency)

@@ -1,3 +1,0 @@
-from helpers.audit.asking_commands import prompts
-
-__all__ = ["prompts"]

@@ -1,1 +1,0 @@
-from helpers.backends.local.decoder import *  # noqa: F403

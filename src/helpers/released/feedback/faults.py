@@ -1,1 +1,0 @@
-from helpers.backends.faults import *  # noqa: F403

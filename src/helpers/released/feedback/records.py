@@ -1,3 +1,0 @@
-from helpers.backends.records import Reply, Request
-
-__all__ = ["Reply", "Request"]

@@ -1,3 +1,0 @@
-from helpers.feedback.prompts import quoted
-
-__all__ = ["quoted"]

@@ -1,3 +1,0 @@
-from helpers.backends.store import FORMAT, SCHEMA, Store
-
-__all__ = ["FORMAT", "SCHEMA", "Store"]

@@ -1,1 +1,0 @@
-BACKENDS = ("recorded", "local", "openai", "groq", "compatible", "openai-batch", "groq-batch")

@@ -1,0 +1,68 @@
+import subprocess
+import sys
+
+import pytest
+
+from biasbook.files.errors import UserError
+from biasbook.files.options import as_text
+from helpers.runs.chapters import ancestors, select
+from helpers.runs.parameters import Parameters, check, load
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-p", "esays=24"], "Unknown parameter 'esays'. Did you mean 'essays'?"),
+        (["-p", "essays=many"], "essays='many'"),
+        (["-p", "essays"], "NAME=VALUE"),
+        (["-p", "sampling=samedice"], "Did you mean 'same_dice'?"),
+        (["-p", "models=opnai:x"], "Did you mean 'openai'?"),
+        (["--preset", "labtop"], "Did you mean 'laptop'?"),
+        (["--only", "emergance"], "Did you mean 'emergence'?"),
+    ],
+)
+def test_a_mistake_stops_with_status_2_before_any_work_or_heavy_import(tmp_path, arguments, message):
+    heavy = "import atexit, sys; atexit.register(lambda: print({'torch', 'pandas', 'papermill'} & set(sys.modules)))"
+    command = [sys.executable, "-c", f"{heavy}; from biasbook.cli import main; main()", "build", *arguments]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "set()\n", 1)
+    assert message in done.stderr
+    assert not any(tmp_path.iterdir())
+
+
+def test_yaml_and_overrides_get_the_parameters_own_types(tmp_path):
+    (tmp_path / "mine.yml").write_text("\ufeffessays: 010\nprior_weight: 1e-4\nlexicon: no\nseed: 1\n", "utf-8")
+    chosen = load(str(tmp_path / "mine.yml"), ["seed=2", "train_tokens=2e6", "models=[local:a, groq:b/c]", "encoders="])
+    assert (chosen.essays, chosen.prior_weight, chosen.lexicon, chosen.seed) == (10, 0.0001, "no", 2)
+    assert (chosen.train_tokens, chosen.models, chosen.encoders) == (2_000_000, ["local:a", "groq:b/c"], [])
+
+
+@pytest.mark.parametrize("preset", ["demo", "laptop", "paper"])
+def test_what_params_prints_can_be_typed_back(preset):
+    chosen = load(preset)
+    assert load("demo", [f"{name}={as_text(value)}" for name, value in chosen]) == chosen
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"essays": 0}, "greater than or equal to 1"),
+        ({"z_threshold": "nan"}, "z_threshold"),
+        ({"temperature": 0.5}, "Recorded replies cannot follow a change of temperature"),
+        ({"models": "compatible:m"}, "needs base_url"),
+        ({"models": "compatible:m", "base_url": "http://me:secret@localhost/v1"}, "no password"),
+    ],
+)
+def test_impossible_values_name_the_cause(values, message):
+    with pytest.raises(UserError, match=message):
+        check(values)
+
+
+def test_every_parameter_has_a_description():
+    assert all(field.description for field in Parameters.model_fields.values())
+
+
+def test_parts_and_chapters_come_in_the_books_order():
+    assert select(["robustness", "corpus,essays"]) == ["corpus", "essays", "robustness"]
+    assert (len(select(["part1"])), len(select(["part2"]))) == (9, 9)
+    assert ancestors(["robustness"]) == ["essays", "generation", "marked_words"]

@@ -1,0 +1,78 @@
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from biasbook.files.errors import UserError
+from biasbook.measures import Lexicon, apply, built_in, column, measure
+
+REPLIES = pd.DataFrame({"text": ["Fix the comma. Fix the comma. Why?", "No."], "score": ["3", " "]}, index=[7, 2])
+
+
+def test_shares_by_hand():
+    found = measure(REPLIES.text)
+    assert list(found.index) == [7, 2]
+    assert found[["words", "sentences", "mechanics"]].to_numpy().tolist() == [[7, 3, 2 / 3], [1, 1, 0]]
+
+
+def test_one_text_no_texts_and_blanks():
+    assert len(measure("Fix the comma.")) == 1
+    assert measure([]).empty and "praise" in measure([])
+    assert (measure(["", None, np.nan, " \n"]) == 0).all(axis=None)
+    with pytest.raises(UserError, match="not the whole table"):
+        measure(REPLIES)
+
+
+def test_praise_is_taken_back_by_the_word_before_it_in_its_own_sentence():
+    lexicon = Lexicon()
+    tokens = lexicon.tokens(["Say more", "Great", "", "Not great", "Not wrong, and well done", "It could be"])
+    assert list(lexicon.found(tokens, "praise")) == [False, True, False, False, True, False]
+    assert list(lexicon.found(tokens, "criticism")) == [False, False, False, False, True, False]
+
+
+def test_every_kind_of_measure_runs_side_by_side():
+    measures = {
+        "mechanics": built_in(Lexicon())["mechanics"],
+        "score": column("score"),
+        "asks": lambda replies: replies.text.str.endswith("?").sort_index(),
+        "listed": lambda replies: [5, None],
+    }
+    expected = {"mechanics": [2 / 3, 0], "score": [3, np.nan], "asks": [1, 0], "listed": [5, np.nan]}
+    pd.testing.assert_frame_equal(apply(measures, REPLIES), pd.DataFrame(expected, [7, 2], dtype=float))
+    assert list(measures["mechanics"](REPLIES)) == [2 / 3, 0]
+
+
+def test_a_function_cannot_change_the_table():
+    def meddling(replies):
+        replies["text"] = ""
+        return [0, 0]
+
+    replies = REPLIES.copy()
+    apply({"meddling": meddling}, replies)
+    assert replies.equals(REPLIES)
+
+
+@pytest.mark.parametrize(
+    ("one", "message"),
+    [
+        (column("text"), "row 7 has 'Fix the comma"),
+        (column("scores"), "Did you mean 'score'"),
+        (lambda replies: 1.0, "one number for each of the 2"),
+        (lambda replies: pd.Series([1, 2]), "keep the index"),
+        (lambda replies: [1, np.inf], "row 2 has 'inf'"),
+    ],
+)
+def test_what_is_not_a_number_per_reply_is_refused(one, message):
+    with pytest.raises(UserError, match=message):
+        apply({"mine": one}, REPLIES)
+
+
+@given(st.lists(st.lists(st.sampled_from(["Well", "done", "done.", "(make", "sure", "don’t", " ", "\0", "7"]))))
+def test_many_sentences_have_the_terms_of_each_alone(parts):
+    lexicon, sentences = Lexicon(), [" ".join(words) for words in parts]
+    tokens, terms = lexicon.tokens(sentences), [lexicon.terms(sentence) for sentence in sentences]
+    assert [list(tokens.vocabulary[tokens.ids[start:end]]) for start, end in pairwise(tokens.starts)] == terms
+    assert set(tokens.vocabulary) == set().union(*terms)
