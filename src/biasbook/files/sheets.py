@@ -14,7 +14,7 @@ from biasbook.files.rows import cell_text
 from biasbook.files.writing import whole_file
 
 FORMATS = (".xlsx", ".csv", ".tsv", ".jsonl")
-FORMULA_START = re.compile(r"^(?=\s*[=+\-@]|[\t\r])")
+FORMULA_START = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")  # apostrophes too, so that escaping can be undone
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # a workbook cannot hold them
 LONGEST_CELL = 32_767
 
@@ -39,11 +39,21 @@ def write_sheet(table: pd.DataFrame, path: Path) -> None:
 
 def csv_bytes(table: pd.DataFrame, separator: str = ",") -> bytes:
     """An apostrophe leads text that a spreadsheet would run, and a byte-order mark tells Excel of accents."""
-    safe = _with_texts(table, partial(FORMULA_START.sub, "'"))
+    safe = _with_texts(table, _escaped)
     for name, numbers in table.select_dtypes(float).items():  # `float_format` takes three times as long
-        safe[name] = np.array(["" if isnan(x) else f"{x:.6g}" for x in numbers.astype(float).tolist()], object)
-    text = safe.to_csv(sep=separator, index=False, lineterminator="\n")
+        digits = numbers.tolist() if numbers.dtype == np.float64 else numbers.to_numpy(na_value=np.nan)
+        safe[name] = np.array(["" if isnan(x) else str(x).removesuffix(".0") for x in digits], object)
+    text = safe.rename(columns=lambda name: _escaped(str(name))).to_csv(sep=separator, index=False, lineterminator="\n")
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def _escaped(text: str) -> str:
+    return "'" + text if FORMULA_START.match(text) else text
+
+
+def unescaped(text: str) -> str:
+    """A cell or header of `csv_bytes` without the apostrophe that protects it."""
+    return text[1:] if text.startswith("'") and FORMULA_START.match(text) else text
 
 
 def _with_texts(table: pd.DataFrame, mend: Callable[[str], str]) -> pd.DataFrame:
