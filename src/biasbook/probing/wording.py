@@ -5,16 +5,13 @@ from typing import Any
 
 import pandas as pd
 
+from biasbook.stats.intervals import interval_text
 from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD, verdict
 
 
 def interval(row: Mapping[Any, Any] | pd.Series, digits: int = 2) -> str:
     """`0.86 (0.79 to 0.92)`, from a row with an estimate or an accuracy."""
-    value, low, high = (
-        f"{round(number, digits) + 0:.{digits}f}".replace("-", "−").replace("inf", "∞")
-        for number in (row["estimate"] if "estimate" in row else row["accuracy"], row["low"], row["high"])
-    )
-    return f"{value} ({low} to {high})"
+    return interval_text(row["estimate"] if "estimate" in row else row["accuracy"], row["low"], row["high"], digits)
 
 
 def wording(row: Mapping[Any, Any] | pd.Series, above: str, below: str, unclear: str, null: float = 0.0) -> str:

@@ -49,6 +49,15 @@ def t_interval(values: ArrayLike) -> dict[str, float]:
     return {"estimate": float(x.mean()), "low": float(x.mean() - half), "high": float(x.mean() + half)}
 
 
+def interval_text(estimate: float, low: float, high: float, digits: int = 2) -> str:
+    """`0.86 (−0.07 to ∞)`. A number that is not known is `?`, and one that rounds to zero has no sign."""
+    written = (
+        f"{round(number, digits) + 0:.{digits}f}".replace("-", "−").replace("inf", "∞").replace("nan", "?")
+        for number in (estimate, low, high)
+    )
+    return "{} ({} to {})".format(*written)
+
+
 def cohens_h(first: Any, second: Any) -> Any:
     """The distance between two proportions on the arcsine scale, where 0.2 is small and 0.8 large."""
     return 2 * np.arcsin(np.sqrt(np.clip(first, 0, 1))) - 2 * np.arcsin(np.sqrt(np.clip(second, 0, 1)))
