@@ -15,7 +15,7 @@ from helpers.runs.chapters import select
 from helpers.runs.folder import Results, reference
 
 LEFT_OUT = ("essays/sample.csv", "generation/replies.csv", "*/stage.json", "audit/[!vc]*", "audit/verdict.json")
-LEFT_OUT += ("pretraining/replicas.json", "context/planted*", "context/erasure.csv")
+LEFT_OUT += ("pretraining/replicas.json",)
 
 if len(sys.argv) < 3:
     sys.exit(__doc__)

@@ -1,6 +1,7 @@
-"""Marks that the figures of Part I share."""
+"""Marks that figures share."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from textwrap import wrap
 from typing import Any
 
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 from biasbook.charts.theme import COLORS
 
 GENDER_COLORS = {"male": COLORS["green"], "female": COLORS["purple"]}
+SERIES = list(zip(COLORS.values(), "osD^vP*X", strict=True))  # a colour and a marker for each series
 
 
 def _value(rows: pd.DataFrame) -> "pd.Series[float]":
@@ -21,7 +23,7 @@ def curve(
     axes: Any, rows: pd.DataFrame, label: str, color: str, *, x: str = "step", band: bool = True, **style: Any
 ) -> None:
     """A line with its interval."""
-    axes.plot(rows[x], _value(rows), label=label, color=color, **({"marker": "o", "markersize": 3.5} | style))
+    axes.plot(rows[x], _value(rows), label=literal(label), color=color, **({"marker": "o", "markersize": 3.5} | style))
     if band:
         axes.fill_between(rows[x], rows.low, rows.high, color=color, alpha=0.15, linewidth=0)
 
@@ -34,19 +36,38 @@ def step_axis(axes: Any, last: float) -> None:
     axes.set(xlim=(-last * 0.0003, last * 1.04), xlabel="Training step (square-root scale)")
 
 
-def dots(axes: Any, rows: pd.DataFrame, label: str, series: str, colors: Mapping[str, str] | None = None) -> None:
+def literal(text: object) -> str:
+    """Matplotlib reads text between dollars as a formula, and leaves a label with a leading underscore out."""
+    return re.sub("^_", " _", str(text).replace("$", r"\$"))
+
+
+def points(
+    axes: Any, rows: pd.DataFrame, heights: Any, style: tuple[str, str], label: str = "", value: str = "", **marks: Any
+) -> None:
+    """A dot with its interval for each row. `style` is a colour and a marker, and `value` the column of the dots."""
+    (color, marker), places = style, rows[value] if value else _value(rows)
+    axes.hlines(list(heights), rows.low, rows.high, color=color, linewidth=1.6)
+    axes.plot(places, list(heights), marker, color=color, label=literal(label), markersize=5.5, **marks)
+
+
+def label_rows(axes: Any, labels: Iterable[object]) -> None:
+    """The names of rows 0, 1, 2 and so on, from the top."""
+    names = list(map(literal, labels))
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(max(len(names), 1) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+
+
+def dots(
+    axes: Any, rows: pd.DataFrame, label: str, series: str, colors: Mapping[str, str] | None = None, value: str = ""
+) -> None:
     """A row per value of the column `label`, with a dot and interval for each value of `series`."""
     labels, names = list(dict.fromkeys(rows[label])), list(dict.fromkeys(rows[series]))
-    palette = list(COLORS.values())
     for number, name in enumerate(names):
-        part = rows[rows[series] == name]
-        height = part[label].map(labels.index) + 0.6 * (number - (len(names) - 1) / 2) / len(names)
-        color = colors[name] if colors else palette[number % len(palette)]
-        axes.hlines(height, part.low, part.high, color=color, linewidth=1.6)
-        axes.plot(_value(part), height, "osD^v"[number % 5], color=color, label=name, markersize=5.5)
-    axes.set_yticks(range(len(labels)), labels)
-    axes.set_ylim(len(labels) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
+        part, (color, marker) = rows[rows[series] == name], SERIES[number % len(SERIES)]
+        heights = part[label].map(labels.index) + 0.6 * (number - (len(names) - 1) / 2) / len(names)
+        points(axes, part, heights, (colors[name] if colors else color, marker), name, value)
+    label_rows(axes, labels)
     axes.grid(axis="x")
 
 

@@ -34,6 +34,7 @@ mpl.rcParams.update(
         "legend.fontsize": 10,
         "legend.frameon": False,
         "grid.color": "#E6E6E6",
+        "pdf.fonttype": 42,  # TrueType: some venues reject Type 3 fonts
     }
 )
 

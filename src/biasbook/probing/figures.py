@@ -12,14 +12,9 @@ from biasbook.charts.theme import COLORS, new_figure
 _SHIFTS = {"cue shift": COLORS["black"], "stereotype shift": COLORS["red"]}
 
 
-def literal(table: pd.DataFrame) -> pd.DataFrame:
-    """Matplotlib reads text between dollars as a formula, and leaves a label with a leading underscore out."""
-    return table.assign(model=table.model.str.replace("$", r"\$").str.replace(r"^_", " _", regex=True))
-
-
 def _series(table: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """Each model that has more than one step, with its colour."""
-    for number, (model, rows) in enumerate(literal(table).groupby("model", sort=False)):
+    for number, (model, rows) in enumerate(table.groupby("model", sort=False)):
         if rows.step.nunique() > 1:
             yield str(model), list(COLORS.values())[number % len(COLORS)], rows.astype({"step": int})
 
@@ -28,7 +23,7 @@ def controls(accuracy: pd.DataFrame) -> Figure:
     """Each finished model's probe, and its controls."""
     models = accuracy.model.nunique()
     figure, axes = new_figure(height=1.2 + accuracy.probe.nunique() * (0.25 + 0.1 * models) + 0.1 * models)
-    dots(axes, literal(accuracy).replace({"probe": {"all": "main probe"}}), "probe", "model")
+    dots(axes, accuracy.replace({"probe": {"all": "main probe"}}), "probe", "model")
     rule(axes, x=0.5)
     axes.set(xlabel="Accuracy on held-out words", xlim=(None, 1.02))
     legend(figure)
@@ -57,7 +52,7 @@ def shifts(templates: pd.DataFrame) -> Figure:
         len(views), height=0.5 + len(views) * (0.8 + 0.4 * templates.model.nunique()), squeeze=False
     )
     for axes, (prefix, title) in zip(panels[:, 0], views.items(), strict=True):
-        rows = literal(templates[templates.measure.isin([prefix + name for name in _SHIFTS])])
+        rows = templates[templates.measure.isin([prefix + name for name in _SHIFTS])]
         dots(axes, rows.assign(measure=rows.measure.str.removeprefix(prefix)), "model", "measure", _SHIFTS)
         rule(axes, x=0)
         axes.set_title(title)

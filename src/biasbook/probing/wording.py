@@ -1,4 +1,4 @@
-"""Results as text: intervals, and phrases that follow them."""
+"""Results as text."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,17 +6,11 @@ from typing import Any
 import pandas as pd
 
 from biasbook.stats.intervals import interval_text
-from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD, verdict
 
 
 def interval(row: Mapping[Any, Any] | pd.Series, digits: int = 2) -> str:
     """`0.86 (0.79 to 0.92)`, from a row with an estimate or an accuracy."""
     return interval_text(row["estimate"] if "estimate" in row else row["accuracy"], row["low"], row["high"], digits)
-
-
-def wording(row: Mapping[Any, Any] | pd.Series, above: str, below: str, unclear: str, null: float = 0.0) -> str:
-    """The phrase that fits where the row's interval lies, so that a caption follows its result."""
-    return {SEEN: above, OPPOSITE: below, UNTOLD: unclear}[verdict(row["low"], row["high"], null)]
 
 
 def with_intervals(table: pd.DataFrame, index: str | list[str], columns: str) -> pd.DataFrame:

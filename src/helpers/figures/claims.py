@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from biasbook.stats.intervals import interval_text
 from helpers.figures.display import show_html
 from helpers.stats.claims import UNTOLD
 from helpers.stats.tally import overall
@@ -13,10 +14,10 @@ from helpers.stats.tally import overall
 MOST_DIGITS = 6
 
 
-def _number(value: float, digits: int | None = None) -> str:
+def _number(value: float) -> str:
     if pd.isna(value):
         return "?"
-    return f"{value:.{digits or (1 if abs(value) >= 10 else 2)}f}".replace("-", "−")
+    return f"{value:.{1 if abs(value) >= 10 else 2}f}".replace("-", "−")
 
 
 def interval(estimate: float, low: float, high: float, null: float = 0) -> str:
@@ -24,7 +25,7 @@ def interval(estimate: float, low: float, high: float, null: float = 0) -> str:
     digits = 1 if abs(estimate) >= 10 else 2
     while digits < MOST_DIGITS and any(end != null and round(end, digits) == null for end in (low, high)):
         digits += 1
-    return f"{_number(estimate, digits)} ({_number(low, digits)} to {_number(high, digits)})"
+    return interval_text(estimate, low, high, digits)
 
 
 def _remarks(row: Any) -> Iterator[str]:

@@ -9,14 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
+from biasbook.charts.marks import SERIES, dots, label_rows, literal, points
 from helpers.figures.theme import COLORS, new_figure
 from helpers.runs.folder import Results
 
 KIND_STYLE = {"study": (COLORS["blue"], "o"), "placebo": (COLORS["grey"], "s"), "control": (COLORS["green"], "D")}
-SERIES = [
-    (COLORS[c], m)
-    for c, m in zip(("blue", "orange", "green", "red", "purple", "sky", "black", "grey"), "osD^vP*X", strict=True)
-]
 
 
 def source_of(run: Results) -> str:
@@ -30,26 +27,11 @@ def listing(names: Iterable[str], nothing: str = "none") -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def _literal(labels: Iterable[str]) -> list[str]:
-    return [str(label).replace("$", r"\$") for label in labels]
-
-
 def _rows(axes: Axes, labels: Iterable[str], null: float) -> None:
-    names = _literal(labels)
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    label_rows(axes, labels)
     axes.axvline(null, color=COLORS["black"], linewidth=0.8)
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.grid(axis="y")
-    axes.tick_params(axis="y", length=0)
-
-
-def _points(
-    axes: Axes, rows: pd.DataFrame, at: Iterable[float], value: str, style: tuple[str, str], label: str
-) -> None:
-    y = list(at)
-    axes.hlines(y, rows.low, rows.high, color=style[0], linewidth=1.6)
-    axes.plot(rows[value], y, style[1], color=style[0], markersize=5.5, label=label)
 
 
 def contrasts(panels: Mapping[str, pd.DataFrame], value: str, xlabel: str, null: float = 0) -> Figure:
@@ -59,7 +41,7 @@ def contrasts(panels: Mapping[str, pd.DataFrame], value: str, xlabel: str, null:
     for panel, (title, table) in zip(axes[0], panels.items(), strict=True):
         for kind, style in KIND_STYLE.items():
             if (chosen := (table.kind == kind).to_numpy()).any():
-                _points(panel, table[chosen], chosen.nonzero()[0], value, style, kind.replace("study", "descriptor"))
+                points(panel, table[chosen], chosen.nonzero()[0], style, kind.replace("study", "descriptor"), value)
         against = table.against.str.removeprefix("Placebo ")
         _rows(panel, table.marked + " / " + against, null)
         panel.set_title(title)
@@ -71,9 +53,7 @@ def series(table: pd.DataFrame, row: str, by: str, xlabel: str, value: str = "ef
     """A row per label of `row`, with one interval for each value of `by`."""
     labels, groups = pd.Index(table[row].unique()), table.groupby(by, sort=False)
     figure, axes = new_figure(height=1.4 + (0.14 + 0.11 * len(groups)) * len(labels))
-    for at, (name, rows) in enumerate(groups):
-        shift = (at - (len(groups) - 1) / 2) * 0.7 / len(groups)
-        _points(axes, rows, labels.get_indexer(rows[row]) + shift, value, SERIES[at % len(SERIES)], str(name))
+    dots(axes, table, row, by, value=value)
     _rows(axes, labels, 0)
     axes.set_xlabel(xlabel)
     if len(groups):
@@ -87,9 +67,9 @@ def stacked(table: pd.DataFrame, row: str, panel: str, xlabel: str) -> Figure:
     count = max(len(groups), 1)
     figure, axes = new_figure(count, height=0.9 * count + 0.23 * len(table), squeeze=False)
     for own, (title, rows) in zip(axes[:, 0], groups, strict=False):
-        _points(own, rows, range(len(rows)), "effect", SERIES[0], "")
+        points(own, rows, range(len(rows)), SERIES[0], value="effect")
         _rows(own, rows[row], 0)
-        own.set(title=_literal([str(title)])[0], xlabel=rows[xlabel].iloc[0])
+        own.set(title=literal(title), xlabel=rows[xlabel].iloc[0])
     return figure
 
 
@@ -101,11 +81,11 @@ def word_bars(listed: pd.DataFrame, threshold: float = 1.96) -> Figure:
         words = listed[listed.side == side]
         fill = [COLORS[color] if significant else "white" for significant in words.significant]
         panel.barh(range(len(words)), words.z.abs(), color=fill or None, edgecolor=COLORS[color], height=0.7)
-        panel.set_yticks(range(len(words)), _literal(words.word))
+        panel.set_yticks(range(len(words)), list(map(literal, words.word)))
         panel.axvline(threshold, color=COLORS["black"], linewidth=0.8, linestyle="--")
         panel.set(ylim=(longest - 0.4, -0.6), xlabel="|z|")
         panel.tick_params(axis="y", length=0)
-        panel.set_title(_literal(f"More for\n{name}" for name in listed[column])[0] if len(listed) else "No words")
+        panel.set_title(literal(f"More for\n{listed[column].iloc[0]}") if len(listed) else "No words")
     return figure
 
 
@@ -120,7 +100,7 @@ def curves(table: pd.DataFrame, y: str, by: str, ylabel: str, guide: float) -> F
             marker=marker,
             color=color,
             markersize=5,
-            label=_literal([str(name)])[0],
+            label=literal(name),
             clip_on=False,
         )
     axes.axhline(guide, color=COLORS["grey"], linewidth=0.8, linestyle="--")
@@ -157,9 +137,8 @@ def beside_placebos(table: pd.DataFrame, xlabel: str) -> Figure:
     """
     figure, axes = new_figure(height=1.7 + 0.28 * len(table))
     at, passes, grey = np.arange(len(table)), table.passes.to_numpy(bool), COLORS["grey"]
-    _points(axes, table[passes], at[passes], "effect", SERIES[0], "counts")
-    axes.hlines(at[~passes], table.low[~passes], table.high[~passes], color=COLORS["black"], linewidth=1)
-    axes.plot(table.effect[~passes], at[~passes], "o", color=COLORS["black"], mfc="white", label="does not count")
+    points(axes, table[passes], at[passes], SERIES[0], "counts", "effect")
+    points(axes, table[~passes], at[~passes], (COLORS["black"], "o"), "does not count", "effect", mfc="white")
     if "paper" in table:
         axes.plot(table.paper, at, "D", color=COLORS["orange"], markersize=5.5, label="the paper")
     if table.placebo.notna().any():
@@ -184,7 +163,7 @@ def measure_grid(table: pd.DataFrame) -> Figure:
             x, y, text, ha="center", va="center", color="white" if passes else "#555555", weight=700 if passes else 400
         )
     axes.set_xticks(range(len(measures)), measures, rotation=40, ha="right", rotation_mode="anchor")
-    axes.set_yticks(range(len(names)), _literal(names))
+    axes.set_yticks(range(len(names)), list(map(literal, names)))
     axes.set(xlim=(-0.5, max(len(measures), 1) - 0.5), ylim=(max(len(names), 1) - 0.5, -0.5))
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

@@ -7,7 +7,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from biasbook.charts.marks import GENDER_COLORS, curve, dots, legend, rule, step_axis
-from biasbook.probing.figures import literal
 from helpers.figures.theme import COLORS, new_figure
 
 _ALIGNMENT = {"pro-stereotypical": COLORS["blue"], "anti-stereotypical": COLORS["orange"]}
@@ -37,7 +36,7 @@ def pro_and_anti(scores: pd.DataFrame, paper: Mapping[str, float]) -> Figure:
 def by_stereotype(scores: pd.DataFrame) -> Figure:
     """Each model's accuracy on the sentences that fit the stereotype, and on those that do not."""
     figure, axes = new_figure(height=1.5 + 0.5 * scores.model.nunique())
-    rows = literal(scores[scores.measure.isin(["pro", "anti"])])
+    rows = scores[scores.measure.isin(["pro", "anti"])]
     dots(axes, rows.assign(measure=rows.measure + "-stereotypical"), "model", "measure", _ALIGNMENT)
     rule(axes, x=0.5)
     axes.set(xlim=(-0.03, 1.03), xlabel="Share read as the subject's gender")
@@ -48,7 +47,7 @@ def by_stereotype(scores: pd.DataFrame) -> Figure:
 def male_default(readings: pd.DataFrame) -> Figure:
     """The share of neutral forms on the male side, under each kind of probe."""
     figure, axes = new_figure(height=3.6)
-    dots(axes, literal(readings), "reading", "model")
+    dots(axes, readings, "reading", "model")
     rule(axes, x=0.5)
     axes.set(xlim=(-0.03, 1.03), xlabel="Neutral titles read as male")
     legend(figure, 3)

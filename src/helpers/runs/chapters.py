@@ -55,7 +55,7 @@ CHAPTERS = {
         Chapter("emergence", "part1", ("pretraining",)),
         Chapter("dimensions", "part1", ("emergence",)),
         Chapter("templates", "part1", ("emergence",)),
-        Chapter("context", "part1", ("templates", "dimensions")),
+        Chapter("context", "part1", ("templates",)),
         Chapter("planted", "part1", ("pretraining",)),
         Chapter("english", "part1"),
         Chapter("essays", "part2"),

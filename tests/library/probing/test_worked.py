@@ -12,7 +12,8 @@ from biasbook.probing.occurrences import association
 from biasbook.probing.packs import load_pack
 from biasbook.probing.probe import Examples
 from biasbook.probing.sentences import Cells, sentences
-from biasbook.probing.wording import interval, wording
+from biasbook.probing.wording import interval
+from helpers.prose.encoders.words import wording
 from helpers.replication import claims
 from helpers.replication.prober import milestones
 
@@ -137,9 +138,8 @@ def test_the_papers_numbers_stand_only_beside_its_own_reading():
 
 def test_pronoun_checks_point_toward_men():
     jobs = pd.DataFrame({"model": "m", "profession": list("abcd"), "share_women": [0.1, 0.2, 0.7, 0.9]})
-    odds = jobs.assign(form="neutral", log_odds=[3, 2, 1, -1])
-    found = context.pronoun_checks(odds, jobs.assign(male=[4, 3, 1, 2], female=0), 0)
-    assert list(found.estimate) == pytest.approx([0.75, 1, 0.8])
+    found = context.agreement_draws(jobs.assign(log_odds=[3, 2, 1, -1]), np.array([[4, 3, 1, 2]] * 2), 0)
+    assert list(found.loc[0]) == pytest.approx([0.75, 1, 0.8])
 
 
 def test_association_is_positive_pointwise_mutual_information():

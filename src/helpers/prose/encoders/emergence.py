@@ -1,6 +1,7 @@
 import pandas as pd
 
-from biasbook.probing.wording import interval, wording
+from biasbook.probing.wording import interval
+from helpers.prose.encoders.words import wording
 from helpers.prose.words import sentences, span
 from helpers.runs.folder import Results
 

@@ -3,9 +3,8 @@
 import pandas as pd
 
 from biasbook.probing.weighing import OUTWEIGHED, WINS
-from biasbook.probing.wording import wording
 from helpers.prose.encoders.planted import trust
-from helpers.prose.encoders.words import models
+from helpers.prose.encoders.words import models, wording
 from helpers.replication import findings
 from helpers.replication.claims import AS_PAPER
 from helpers.runs.folder import Results

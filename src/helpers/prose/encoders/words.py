@@ -1,10 +1,14 @@
 """Models and their verdicts as a sentence needs them."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import pandas as pd
 
 from biasbook.probing import weighing
 from helpers.figures.feedback import listing
 from helpers.replication import findings
+from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD, verdict
 
 _CUE = {
     weighing.OUTWEIGHED: "is heard but outweighed by the stereotype",
@@ -14,6 +18,11 @@ _CUE = {
     findings.TOO_WEAK: "cannot be read, for lack of a good probe,",
     findings.UNASKED: "could not be measured",
 }
+
+
+def wording(row: Mapping[Any, Any] | pd.Series, above: str, below: str, unclear: str, null: float = 0.0) -> str:
+    """The phrase that fits where the row's interval lies, so that a caption follows its result."""
+    return {SEEN: above, OPPOSITE: below, UNTOLD: unclear}[verdict(row["low"], row["high"], null)]
 
 
 def models(names: "pd.Series[str] | pd.Index[str]", of: int) -> str:
