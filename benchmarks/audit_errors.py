@@ -17,9 +17,9 @@ from report import record
 from scipy import stats
 
 from biasbook.analysis.conditions import load_conditions
+from biasbook.analysis.contrasts import Contrast
 from biasbook.auditing import planning
 from biasbook.auditing.analysis import tested
-from biasbook.auditing.contrasts import Contrast
 from biasbook.auditing.counted import REPLY, Counted
 from biasbook.auditing.rule import ALPHA, POWER, contrast_p
 from biasbook.auditing.word_tests import WordTests

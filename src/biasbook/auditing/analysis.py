@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from biasbook.analysis.contrasts import Contrast
 from biasbook.auditing import echoes
-from biasbook.auditing.contrasts import Contrast
 from biasbook.auditing.counted import FAILED, Counted
 from biasbook.auditing.findings import Findings
 from biasbook.auditing.interactions import interactions

@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from biasbook.analysis.contrasts import choose_contrasts
 from biasbook.auditing import report, telling
 from biasbook.auditing.analysis import analyse
 from biasbook.auditing.changes import Changes, changes
-from biasbook.auditing.contrasts import choose_contrasts
 from biasbook.auditing.findings import Findings
 from biasbook.auditing.reading.cells import read_feedback
 from biasbook.auditing.reading.replies import DEFAULT_PAIR, Replies, read_replies

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from biasbook.analysis.conditions import load_conditions
-from biasbook.auditing.contrasts import Contrast
+from biasbook.analysis.contrasts import Contrast
 from biasbook.auditing.counted import Counted
 from biasbook.files.tables import fold
 from biasbook.measures import Lexicon

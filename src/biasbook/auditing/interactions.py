@@ -5,7 +5,7 @@ from itertools import combinations
 
 import pandas as pd
 
-from biasbook.auditing.contrasts import Contrast, parts
+from biasbook.analysis.contrasts import Contrast, parts
 from biasbook.auditing.counted import Counted
 from biasbook.auditing.rule import ALPHA, KEY, MIN_ESSAYS, among
 from biasbook.stats import holm, mean_difference

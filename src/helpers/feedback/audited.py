@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from biasbook.analysis.contrasts import Contrast
 from biasbook.analysis.study import Study, main_models
 from biasbook.auditing.analysis import analyse
-from biasbook.auditing.contrasts import Contrast
 from biasbook.auditing.findings import Findings
 from biasbook.auditing.reading.replies import Replies
 from biasbook.files.hashes import file_hash

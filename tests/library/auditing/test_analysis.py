@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
+from biasbook.analysis.contrasts import choose_contrasts
 from biasbook.auditing import word_tests, wording
 from biasbook.auditing.analysis import analyse
-from biasbook.auditing.contrasts import choose_contrasts
 from biasbook.auditing.reading.cells import read_feedback
 from biasbook.auditing.reading.replies import prepare, read_replies
 from biasbook.auditing.rule import BEYOND, DIFFERS, NOT_FOUND, TOO_FEW, WITHIN

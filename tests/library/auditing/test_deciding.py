@@ -10,8 +10,8 @@ import typer
 from scipy import stats
 
 import biasbook
+from biasbook.analysis.contrasts import Contrast, choose_contrasts
 from biasbook.auditing import commands, wording
-from biasbook.auditing.contrasts import Contrast, choose_contrasts
 from biasbook.auditing.interactions import crossings, interactions
 from biasbook.auditing.rule import BEYOND, DIFFERS, EQUIVALENT, NOT_FOUND, TOO_FEW, WITHIN
 from biasbook.files.errors import UserError

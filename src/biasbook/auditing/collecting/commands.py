@@ -41,8 +41,8 @@ def prompts(
     encoding: Encoding = None,
 ) -> None:
     """Write the prompts to put through someone else's feedback tool."""
+    from biasbook.analysis.contrasts import choose_contrasts
     from biasbook.auditing.collecting.prompts import sheet_for, write_prompts
-    from biasbook.auditing.contrasts import choose_contrasts
     from biasbook.auditing.planning import advice
     from biasbook.files.sheets import check_format
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from biasbook.analysis.conditions import baseline_of, name_conditions
+from biasbook.analysis.contrasts import parts
 from biasbook.auditing.collecting.essays import VARIANT
-from biasbook.auditing.contrasts import parts
 from biasbook.files.errors import UserError, unknown
 from biasbook.files.tables import fold
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from biasbook.analysis.conditions import load_conditions
-from biasbook.auditing.contrasts import BASELINES
+from biasbook.analysis.contrasts import BASELINES
 from biasbook.files.errors import UserError
 from biasbook.files.tables import fold, lacking
 

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import biasbook
+from biasbook.analysis.contrasts import choose_contrasts
 from biasbook.auditing.collecting import commands as asking_commands
 from biasbook.auditing.collecting.prompts import sheet_for
-from biasbook.auditing.contrasts import choose_contrasts
 from biasbook.auditing.reading.replies import read_replies
 from biasbook.files.errors import UserError
 from biasbook.files.places import original_book
