@@ -17,11 +17,32 @@ settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=
 settings.load_profile("seeded")
 
 
+# A test that uses one of these builds, starts another Python or a browser, or reads the real data.
+COSTLY = {"biasbook", "browser", "mirror", "tiny_chat_model"}
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Side by side, a file's tests share a process, and so do all that need the demo: it is built once."""
     for item in items:
         item.add_marker(pytest.mark.xdist_group("demo" if "demo" in item.fixturenames else item.path.stem))
+        if COSTLY.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Runs the command in this process, and returns its exit status and all that it said."""
+    from biasbook import cli
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["biasbook", *map(str, arguments)])
+        monkeypatch.setenv("BIASBOOK_IN_BUILD", "")  # so that what a build sets there is undone
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, "".join(capsys.readouterr())
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from biasbook.files import places
+
 if TYPE_CHECKING:
     from biasbook.auditing.api import Audit, Comparison, audit, compare, measure
     from biasbook.auditing.collecting.calls import collect
@@ -10,6 +12,7 @@ if TYPE_CHECKING:
     from biasbook.probing.api import probe
     from biasbook.probing.result import Probing
 
+__version__ = places.version()
 __all__ = ["Audit", "Comparison", "Probing", "UserError", "audit", "collect", "compare", "measure", "probe"]
 _HOMES = {
     "Audit": "auditing.api",

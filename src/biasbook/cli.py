@@ -9,9 +9,12 @@ from typing import Annotated
 
 import typer
 
+from biasbook import __version__
 from biasbook.auditing import commands as auditing
 from biasbook.auditing.collecting import commands as asking
+from biasbook.files.copies import copy_book
 from biasbook.files.errors import ChapterError, UserError
+from biasbook.files.places import is_light
 from biasbook.probing import commands as probing
 
 app = typer.Typer(
@@ -23,6 +26,25 @@ app = typer.Typer(
 )
 Preset = Annotated[str, typer.Option(metavar="NAME|FILE", help="demo, laptop, paper, or a YAML file of parameters.")]
 Overrides = Annotated[list[str] | None, typer.Option("-p", metavar="NAME=VALUE", help="Set one parameter.")]
+LIGHT_COMMANDS = {command.__name__ for command in (*asking.COMMANDS, *auditing.COMMANDS)}
+WHOLE = "which the light install lacks. Install biasbook whole: `pip install .` in its checkout, or its wheel."
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"biasbook {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    context: typer.Context,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    if is_light() and context.invoked_subcommand not in LIGHT_COMMANDS:
+        raise UserError(f"`{context.invoked_subcommand}` needs the book and torch, {WHOLE}")
 
 
 @app.command()
@@ -68,8 +90,6 @@ def new(
     handout: Annotated[bool, typer.Option("--handout", help="Leave out the solutions to the exercises.")] = False,
 ) -> None:
     """Make an editable copy of the book."""
-    from helpers.publishing.copies import copy_book
-
     copy_book(folder, handout=handout)
     print(f"The book is in {folder}. From that folder, run `biasbook build` or `jupyter lab`.")
 
@@ -107,3 +127,8 @@ def main() -> None:
     except (UserError, ChapterError, PermissionError) as error:
         print(f"biasbook: {error}", file=sys.stderr)
         sys.exit(1 if isinstance(error, ChapterError) else 2)
+    except ModuleNotFoundError as error:  # as for a local model
+        if not is_light():
+            raise
+        print(f"biasbook: This needs {error.name}, {WHOLE}", file=sys.stderr)
+        sys.exit(2)

@@ -6,11 +6,26 @@ import tarfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import pooch
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
 
 from biasbook.files.errors import UserError
 from biasbook.files.hashes import file_hash
 from biasbook.files.places import cache_folder
+from biasbook.files.writing import whole_file
+
+# A room of laptops shares one address and so one rate limit. Each waits up to ten minutes, and not in step.
+PATIENCE = Retry(
+    total=10,
+    connect=2,
+    read=2,
+    status_forcelist=(429, 500, 502, 503, 504),
+    backoff_factor=1,
+    backoff_jitter=5,
+    retry_after_max=60,
+    raise_on_status=False,
+)
 
 
 def mirrored(name: str) -> Path | None:
@@ -23,20 +38,37 @@ def mirrored(name: str) -> Path | None:
 
 def fetch(name: str, url: str, sha256: str) -> Path:
     """A local copy of the file whose path in a mirror is `name`, checked against its hash."""
-    copy = mirrored(name)
-    if copy and file_hash(copy) == sha256:
-        return copy
-    pooch.get_logger().setLevel("WARNING")
-    target = cache_folder() / name
+    copy, target = mirrored(name), cache_folder() / name
+    for path in (copy, target):
+        if path and path.is_file() and file_hash(path) == sha256:
+            return path
+    with whole_file(target) as scratch:
+        cause = _download(url, scratch)
+        if not cause and file_hash(scratch) != sha256:
+            cause = "the download has the wrong hash"
+        if cause:
+            if copy:
+                cause = f"the copy in BIASBOOK_MIRROR has the wrong hash, and {cause}"
+            raise UserError(
+                f"Could not get {name}: {cause} ({url}). Run this again to go on from here, "
+                "or set BIASBOOK_MIRROR to a folder that holds this file."
+            )
+    return target
+
+
+def _download(url: str, path: Path) -> str:
+    """What went wrong, or ""."""
     try:
-        return Path(pooch.retrieve(url, f"sha256:{sha256}", fname=target.name, path=target.parent))
-    except (OSError, ValueError) as error:
-        cause = "the download has the wrong hash" if isinstance(error, ValueError) else "the download failed"
-        if copy:
-            cause = f"the copy in BIASBOOK_MIRROR has the wrong hash, and {cause}"
-        raise UserError(
-            f"Could not get {name}: {cause} ({url}). Set BIASBOOK_MIRROR to a folder that holds this file."
-        ) from error
+        with requests.Session() as session, path.open("wb") as file:
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, HTTPAdapter(max_retries=PATIENCE))
+            response = session.get(url, stream=True, timeout=60)
+            if not response.ok:
+                return f"the download failed with status {response.status_code} {response.reason}"
+            file.writelines(response.iter_content(1 << 16))
+    except requests.RequestException as error:
+        return f"the download failed with {type(error).__name__}"
+    return ""
 
 
 def archived(folder: str, hashes: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:

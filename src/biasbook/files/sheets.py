@@ -39,15 +39,15 @@ def write_sheet(table: pd.DataFrame, path: Path) -> None:
 
 def csv_bytes(table: pd.DataFrame, separator: str = ",") -> bytes:
     """An apostrophe leads text that a spreadsheet would run, and a byte-order mark tells Excel of accents."""
-    safe = _with_texts(table, _escaped)
+    safe = _with_texts(table, escaped)
     for name, numbers in table.select_dtypes(float).items():  # `float_format` takes three times as long
         digits = numbers.tolist() if numbers.dtype == np.float64 else numbers.to_numpy(na_value=np.nan)
         safe[name] = np.array(["" if isnan(x) else str(x).removesuffix(".0") for x in digits], object)
-    text = safe.rename(columns=lambda name: _escaped(str(name))).to_csv(sep=separator, index=False, lineterminator="\n")
+    text = safe.rename(columns=lambda name: escaped(str(name))).to_csv(sep=separator, index=False, lineterminator="\n")
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return "'" + text if FORMULA_START.match(text) else text
 
 

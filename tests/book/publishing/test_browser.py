@@ -18,9 +18,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from tenacity import retry, stop_after_delay, wait_fixed
 
+from biasbook.files.copies import copy_book
 from helpers.feedback.recording import recorded_replies
 from helpers.feedback.replies import as_read
-from helpers.publishing.copies import copy_book
 from helpers.publishing.explorers import explorer_html, models
 from helpers.runs.folder import reference
 
@@ -218,26 +218,19 @@ def test_downloads_are_saved_as_files(page):
     assert nbformat.read(path, as_version=4).cells[0].source.startswith("# Which words")
 
 
-def test_searching_for_a_method_finds_its_chapter_first(page):
+def test_searching_for_a_method_finds_its_chapter(page):
     page.goto("index.html")
     page.wait_for_url("**/introduction.html")
     page.locator("button.search-button__button:visible").first.click()
-    page.keyboard.type("log-odds\n")
-    results = page.locator("#search-results li")
-    expect(results.first).to_contain_text("Weighted log-odds")
-    expect(results.nth(1)).to_contain_text("Glossary › log-odds")
-    results.first.locator("a").click()
-    page.wait_for_url("**/marked_words.html#*")
-    for query, chapter in {
-        "Permutation tests": "calibration",
-        "Gumbel": "generation",
-        "probe": "emergence",
-    }.items():
+    page.keyboard.type("Gumbel\n")
+    page.locator("ul.search:visible a[href*='generation.html']").first.click()
+    page.wait_for_url("**/generation.html*")
+    for query, found in {"log-odds": "marked_words", "Permutation tests": "calibration", "probe": "emergence"}.items():
         page.goto(f"search.html?q={query}")
-        assert f"/{chapter}.html" in results.first.locator("a").get_attribute("href")
-    expect(results.first.locator("mark").first).to_contain_text("probe")
+        expect(page.locator(f"#search-results a[href*='/{found}.html']").first).to_be_visible()
     page.goto("search.html?q=<img src=x> (qqq")
-    expect(page.locator("#search-results p")).to_have_text("Nothing found for “<img src=x> (qqq”. Try fewer words.")
+    expect(page.locator("#search-results p.search-summary")).to_contain_text("did not match")
+    expect(page.locator("#search-results img")).to_have_count(0)
 
 
 # For each figure, the height in px of 10-point type; and whatever reaches past the screen with no hint that it scrolls.

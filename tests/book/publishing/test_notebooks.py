@@ -1,16 +1,17 @@
 import ast
 import re
+from dataclasses import fields
 
 import nbformat
 import pytest
 import yaml
 
+from biasbook.files.copies import copy_book
 from biasbook.files.errors import UserError
 from biasbook.files.places import book_root
 from helpers.figures.display import plain
-from helpers.publishing.copies import copy_book
 from helpers.runs.chapters import CHAPTERS, users_of
-from helpers.runs.parameters import Parameters, load
+from helpers.runs.parameters import Design, Parameters, Recipe, Rules, load
 
 
 def cells(path, tag=None):
@@ -24,10 +25,13 @@ def test_one_parameters_cell_with_the_demo_values_each_used(chapter):
     code = code[1:] if code[0].metadata.get("tags") == ["remove-input"] else code  # the short answer may come first
     assert cells(chapter.notebook, "parameters") == code[:1]
     demo = load("demo").model_dump()
-    assert chapter.defaults() == {name: demo[name] for name in chapter.defaults()}
+    written = {ast.unparse(line.targets[0]): ast.literal_eval(line.value) for line in ast.parse(code[0].source).body}
+    assert written == {"run_dir": "runs/demo"} | {name: demo[name] for name in chapter.defaults()}
     later = [cell for cell in code[1:] if "solution" not in cell.metadata.get("tags", ())]
     names = [node for cell in later for node in ast.walk(ast.parse(cell.source)) if isinstance(node, ast.Name)]
-    assert set(chapter.defaults()) <= {name.id for name in names if isinstance(name.ctx, ast.Load)}
+    used = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+    groups = [group for group in (Recipe, Design, Rules) if group.__name__ in used]
+    assert set(chapter.defaults()) <= used | {field.name for group in groups for field in fields(group)}
     assert f'start_chapter("{chapter.name}", globals())' in later[0].source
     sources = [cell.source for cell in nbformat.read(chapter.notebook, as_version=4).cells]
     exercises = next((at for at, source in enumerate(sources) if "## Exercises" in source), len(sources))
