@@ -29,7 +29,6 @@ sphinx:
       - sphinxcontrib.bibtex
       - helpers.publishing.citations
       - helpers.publishing.mathml
-      - helpers.publishing.search
       - helpers.publishing.terms
     terms_also_verbs: [run, judge, contrast, fold]  # linked to the glossary only after "the", "a" and the like
     html_math_renderer: mathml
@@ -41,6 +40,7 @@ sphinx:
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     html_use_index: false
+    html_show_search_summary: false  # summaries are fetched, which a page on a disk may not do
     html_context: {default_mode: auto}
     html_theme_options:
       navbar_persistent: []

@@ -8,7 +8,6 @@ from html import escape
 from typing import Any
 
 from docutils import nodes  # type: ignore[import-untyped]
-from sphinx import addnodes
 
 GLOSSARY = "book/glossary"
 UNLINKED = (nodes.title, nodes.reference, nodes.literal, nodes.FixedTextElement, nodes.math)
@@ -19,12 +18,9 @@ NOUN = "|".join(rf"(?<=\b{word} )" for word in ("a", "the", "each", "every", "th
 
 @dataclass(frozen=True)
 class Term:
-    """`chapter` is the page that the entry links to first, if any."""
-
     names: tuple[str, ...]
     anchor: str
     definition: str
-    chapter: str
 
 
 @cache
@@ -33,10 +29,8 @@ def glossary(env: Any) -> list[Term]:
     terms = []
     for entry in env.get_doctree(GLOSSARY).findall(nodes.definition_list_item):
         term, definition = entry[0], entry[-1]
-        links = (link["reftarget"] for link in definition.findall(addnodes.pending_xref))
-        chapter = next((link for link in links if link.startswith("notebooks/")), "")
         meaning = " ".join(definition.astext().split())
-        terms.append(Term(tuple(term.astext().split(", ")), term["ids"][0], meaning, chapter))
+        terms.append(Term(tuple(term.astext().split(", ")), term["ids"][0], meaning))
     return terms
 
 

@@ -21,7 +21,7 @@ NAMES = ["run", "reference run", "probe", "family, word family", "ELL", "log-odd
     ],
 )
 def test_which_words_are_first_uses(text, linked):
-    uses = FirstUses([Term(tuple(names.split(", ")), names, "", "") for names in NAMES], verbs=["run"])
+    uses = FirstUses([Term(tuple(names.split(", ")), names, "") for names in NAMES], verbs=["run"])
     pieces = list(uses.split(text))
     assert [words for words, term in pieces if term] == linked
     assert "".join(words for words, _ in pieces) == text
