@@ -1,20 +1,64 @@
 """Turn essays and conditions into requests, and get the replies that the store lacks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from biasbook.analysis.conditions import name_conditions
-from biasbook.backends import Backend, Request, backend
+from biasbook.backends import Backend, Request, Store, backend
+from biasbook.backends.local.source import locate
+from biasbook.files.errors import UserError
 from helpers.feedback.numbered import numbered_prompt, numbered_settings
 from helpers.feedback.prompts import hosted_prompt
 from helpers.feedback.scaffold import local_prompt, local_settings, pick_excerpt
 from helpers.runs.parameters import Design
 
+NUMBERED_FROM = 2_000_000_000  # parameters; a smaller model cannot keep to that protocol
+
+
+def fitted_plan(
+    essays: pd.DataFrame, conditions: pd.DataFrame, models: Sequence[str], design: Design, store: Store
+) -> list[Request]:
+    """As `plan`, with `protocol=auto` settled for each local model."""
+
+    def fitted(model: str) -> list[Request]:
+        kind, _, name = model.partition(":")
+        if design.protocol != "auto" or not backend(kind).steered:
+            return plan(essays, conditions, [model], design)
+        small, large = (
+            plan(essays, conditions, [model], replace(design, protocol=protocol))
+            for protocol in ("scaffold", "numbered")
+        )
+        begun = [requests for requests in (small, large) if len(store.missing(requests)) < len(requests)]
+        return begun[0] if len(begun) == 1 else large if _size(name) >= NUMBERED_FROM else small
+
+    return [request for model in models for request in fitted(model)]
+
+
+def _size(name: str) -> int:
+    """A local model's parameters, from its configuration alone."""
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM
+
+    source, revision = locate(name)
+    try:
+        config = AutoConfig.from_pretrained(source, revision=revision, trust_remote_code=False)
+        with torch.device("meta"):
+            return int(AutoModelForCausalLM.from_config(config, trust_remote_code=False).num_parameters())
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"Could not load the model '{name}': {str(error).partition(chr(10))[0].rstrip('.')}. "
+            "Give a chat model's Hub name or folder, or put it in BIASBOOK_MIRROR."
+        ) from error
+
 
 def plan(essays: pd.DataFrame, conditions: pd.DataFrame, models: Sequence[str], design: Design) -> list[Request]:
-    """Every request of a study: model by model, and essay by essay in their seeded order."""
+    """Every request of a study: model by model, and essay by essay in their seeded order.
+
+    The protocol is the scaffold, unless the design names the other.
+    """
     names = {id_: name_conditions(id_, design.seed) for id_ in essays.essay_id[essays.order < design.name_essays]}
     descriptors = dict(zip(conditions.condition, conditions.descriptor, strict=True))
     comparisons = [name for name in descriptors if name in set(conditions.against) or not descriptors[name]]

@@ -80,12 +80,13 @@ class Design(Settings):
         Field(description="Whether an essay's conditions share their random noise (local models only)."),
     ] = "same_dice"
     protocol: Annotated[
-        Literal["scaffold", "numbered"],
+        Literal["auto", "scaffold", "numbered"],
         Field(
             description="A local model's task: one comment on a sentence that we pick (`scaffold`), or three on "
-            "sentences that it picks (`numbered`, for 2B parameters or more)."
+            "sentences that it picks (`numbered`). `auto` is `numbered` from 2B parameters, unless the run already "
+            "has the model's replies under the other."
         ),
-    ] = "scaffold"
+    ] = "auto"
     comment_tokens: Annotated[
         int,
         Field(ge=3, description="Most tokens in a local model's comment; a `numbered` one gets 1.5 times as many."),
@@ -203,7 +204,7 @@ class Parameters(checked(Recipe, Design, Limits, Rules)):  # type: ignore[misc]
     def _backends_have_what_they_need(self) -> Self:
         if self.models == ["recorded"]:
             shaping = ("essay_source", "conditions", "instruction", "sampling", "replicates", "temperature")
-            for name in (*shaping, "comment_tokens", "protocol"):
+            for name in (*shaping, "comment_tokens"):
                 if getattr(self, name) != Parameters.model_fields[name].default:
                     raise ValueError(
                         f"Recorded replies cannot follow a change of {name}. Choose a model too, for example "
