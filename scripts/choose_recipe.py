@@ -19,7 +19,7 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer
 from biasbook.files.writing import write_json
 from biasbook.probing.packs import load_pack
 from helpers.pretraining.corpus import read_lines
-from helpers.pretraining.stages import prepare_corpus, tokenize_corpus
+from helpers.pretraining.stages import TEXT, TRAINER, prepare_corpus, tokenize_corpus
 from helpers.pretraining.trainer import train
 from helpers.runs.folder import Results, Run, prepare, reference
 from helpers.runs.parameters import Recipe, load
@@ -74,9 +74,9 @@ def main(folder: Path, names: list[str]) -> None:
     for name in names or TRIALS:
         corpus, size, layers, rivals, budget = TRIALS[name]
         text = texts[corpus]
-        tokens = run.stage("tokens", {"text": text.name, "size": size}, partial(tokenize_corpus, text, size))
+        tokens = run.stage("tokens", {"text": text.name, "size": size}, partial(tokenize_corpus, text, size), TEXT)
         recipe = replace(Recipe.of(parameters), layers=layers, rivals=rivals, train_tokens=budget, checkpoints=2)
-        trained = run.stage("trial", recipe.key | {"tokens": tokens.name}, partial(timed, recipe, tokens))
+        trained = run.stage("trial", recipe.key | {"tokens": tokens.name}, partial(timed, recipe, tokens), TRAINER)
         last = trained / f"step-{recipe.steps(budget)}"
         losses = {f"loss on {kind}": loss_per_word(last, lines) for kind, lines in unseen_lines(texts).items()}
         about = {"trial": name, "corpus": corpus, "vocabulary": size, "layers": layers, "tokens": budget}

@@ -28,7 +28,7 @@ for chapter in select(sys.argv[2:]):
         if path.suffix in (".csv", ".json") and not any(map(path.match, LEFT_OUT)):
             shutil.copy(path, reference().folder / chapter)
     # A reference is never rebuilt in place, so it needs no hashes of the code and data that made it.
-    record = {name: value for name, value in run.record(chapter).items() if name not in ("code", "data")}
+    record = {name: value for name, value in run.record(chapter).items() if name not in ("code", "data", "trained")}
     write_json(reference().folder / chapter / "chapter.json", record)
     if chapter == "robustness":  # the README's figure
         survivors_figure(run.table("robustness/checks")).savefig(book_root() / "book" / "findings.png", dpi=120)

@@ -1,20 +1,17 @@
 """Modern Dutch text to add to the books: parliament, Wikipedia, example sentences and descriptions of occupations."""
 
 import bz2
-import hashlib
 import html
 import io
 import re
-import tarfile
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
-from biasbook.files.downloads import fetch, mirrored
+from biasbook.files.downloads import archived, fetch
 from biasbook.files.progress import progress
 
-_FOLDER, _ARCHIVE = "dutch/more", "dekamer.tar.xz"
+_FOLDER = "dutch/more"
 _PARAGRAPH = re.compile(r"<p class=NormalNL\b[^>]*>(.*?)</p>", re.DOTALL)
 _SPEAKER = re.compile(r"^\d+\.\d+ [^:]{1,80}: ?")
 _DUTCH = {"het", "een", "van", "dat", "is", "niet", "ik", "we", "op", "voor", "te", "zijn", "er", "ook"}
@@ -65,22 +62,13 @@ def lines_of(kind: str, content: bytes, encoding: str) -> list[str]:
     return [untokenised(line) for line in text.splitlines() if line.strip()]
 
 
-def _from_archive(files: list[dict[Any, Any]]) -> dict[str, list[str]]:
-    """A mirror may hold the reports in one archive. Each is still checked against its own hash."""
-    wanted, found = {row["file"]: row for row in files}, {}
-    if path := mirrored(f"{_FOLDER}/{_ARCHIVE}"):
-        with tarfile.open(path, "r|xz") as archive:
-            for member in archive:
-                if (row := wanted.get(member.name)) and (file := archive.extractfile(member)):
-                    content = file.read()
-                    if hashlib.sha256(content).hexdigest() == row["sha256"]:
-                        found[member.name] = lines_of(row["kind"], content, row["encoding"])
-    return found
-
-
 def modern_documents(manifest: pd.DataFrame) -> Iterator[tuple[str, list[str]]]:
     files = manifest.to_dict("records")
-    packed = _from_archive(files)
+    by_name = {row["file"]: row for row in files}
+    packed = {  # a mirror may hold the reports in one archive
+        name: lines_of(by_name[name]["kind"], content, by_name[name]["encoding"])
+        for name, content in archived(_FOLDER, dict(zip(manifest.file, manifest.sha256, strict=True)))
+    }
     for row in progress(files, desc="modern text"):
         if row["file"] in packed:
             yield row["title"], packed.pop(row["file"])

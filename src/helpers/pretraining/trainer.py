@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 import torch
 import transformers
-from accelerate import Accelerator
+from accelerate import Accelerator, PartialState
 
 from biasbook.files.errors import UserError
 from biasbook.files.hashes import draw
@@ -150,7 +150,6 @@ def train(recipe: Recipe, tokens: Path, folder: Path) -> Any:
         write_json(folder / "summary.json", summary)
         (folder / "state.pt").unlink()
     accelerator.wait_for_everyone()
-    accelerator.end_training()
     return model.eval()
 
 
@@ -181,4 +180,6 @@ def _save_half(model: Any, folder: Path) -> None:
 if __name__ == "__main__":
     _job = Path(sys.argv[1]).resolve()
     _settings = json.loads(_job.read_text(encoding="utf-8"))
-    train(Recipe(**_settings["recipe"]), _job.parent / _settings["tokens"], _job.parent)
+    for _folder, _recipe in _settings["recipes"].items():
+        train(Recipe(**_recipe), _job.parent / _settings["tokens"], _job.parent / _folder)
+    PartialState().destroy_process_group()

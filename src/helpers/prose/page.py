@@ -5,7 +5,6 @@ from collections.abc import Callable
 from helpers.figures.display import plain, say
 from helpers.figures.feedback import listing
 from helpers.prose.generation import main_essays, model_essays, on_essays
-from helpers.runs.chapters import CHAPTERS, ancestors
 from helpers.runs.folder import Results, Run, reference
 
 Answer = Callable[[Results], str]
@@ -21,15 +20,8 @@ def short_answer(answer: Answer) -> None:
     tell(answer(reference()), "Short answer.")
 
 
-def changed(run: Run) -> list[str]:
-    """The parameters behind this chapter that the reader has changed."""
-    chapters = [*ancestors([run.chapter]), run.chapter]
-    defaults = {key: value for name in chapters for key, value in CHAPTERS[name].defaults().items()}
-    return [key for key, value in defaults.items() if run.values[key] != value]
-
-
 def whose_run(run: Run) -> None:
-    if names := changed(run):
+    if names := run.changed():
         say(
             f"**From here on, this page shows your run,** with other values of {listing(f'`{n}`' for n in names)}. "
             "The short answer above is the reference run's."
@@ -37,7 +29,7 @@ def whose_run(run: Run) -> None:
 
 
 def own_answer(run: Run, answer: Answer) -> None:
-    if changed(run):
+    if run.changed():
         tell(answer(run), "Your run's answer.")
 
 

@@ -12,14 +12,13 @@ from typing import Any
 
 from joblib import cpu_count
 
-from biasbook.files.errors import UserError, room_in
+from biasbook.files.errors import room_in
 from biasbook.files.progress import IN_BUILD
 from helpers.publishing.execute import exclusive, executed, refuse_early, reusable, run_chapter
 from helpers.publishing.kernels import ANALYSIS, CAN_FORK, MODELS, OwnKernel, Warm
 from helpers.publishing.site import compile_site
-from helpers.runs.chapters import CHAPTERS, ancestors, users_of
+from helpers.runs.chapters import CHAPTERS, ancestors
 from helpers.runs.folder import Results, prepare, update_provenance, versions
-from helpers.runs.parameters import Parameters
 
 MOST_AT_ONCE = 4
 
@@ -31,12 +30,10 @@ def build(
 
     Without `again`, a chosen chapter is kept if running it would change nothing.
     """
-    for name in values.keys() - users_of().keys():
-        if values[name] != Parameters.model_fields[name].default:
-            raise UserError(f"No notebook in this copy of the book has {name}. Make a newer copy with `biasbook new`.")
     results = prepare(folder)
     with room_in(folder), exclusive(folder):
-        update_provenance(folder, preset=preset, seed=values["seed"], parameters=values, set_in={}, versions=versions())
+        afresh = {"preset": preset, "seed": values["seed"], "parameters": values, "set_in": {}, "own_seeds": {}}
+        update_provenance(folder, **afresh, versions=versions())
         asks = values["models"] != ["recorded"]  # then there may be failed calls to repeat, or a batch to fetch
         forced = {name for name in chosen if again or (name == "generation" and asks)}
         waits = _plan(results, values, chosen, forced, site=site)
@@ -44,7 +41,7 @@ def build(
         print(f"Running {len(waits)} chapters into {folder}", flush=True)
         _run(results, values, waits, forced, asks=asks)
         staleness = results.staleness(values)
-        if notice := staleness.notice():
+        for notice in filter(None, (staleness.notice(), staleness.models_notice())):
             print(notice, flush=True)
         return compile_site(results, staleness) if site else folder
 

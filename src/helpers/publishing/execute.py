@@ -26,6 +26,9 @@ from helpers.runs.chapters import CHAPTERS
 from helpers.runs.folder import Results, versions
 from helpers.runs.staleness import Staleness
 
+# The working directory stays off the import path: it may hold a helpers.py of the user's own.
+KERNEL = ("--IPKernelApp.ignore_cwd=True", "--IPKernelApp.capture_fd_output=False", "--log-level=CRITICAL")
+
 
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
@@ -92,7 +95,7 @@ def _execute(name: str, folder: Path, values: Mapping[str, Any], warm: Warm | No
                 request_save_on_cell_execute=False,
                 start_timeout=300,
                 kernel_manager_class=OwnKernel.forked_from(warm),
-                extra_arguments=["--IPKernelApp.capture_fd_output=False", "--log-level=CRITICAL"],
+                extra_arguments=list(KERNEL),
             )
         except papermill.PapermillExecutionError as stopped:
             error = stopped

@@ -9,7 +9,7 @@ from biasbook.files.errors import unknown
 from biasbook.files.options import as_text
 from biasbook.files.places import PACKAGE, book_root
 from biasbook.files.progress import IN_BUILD, QUIET_LIBRARIES
-from helpers.runs.chapters import CHAPTERS, ancestors, assignments
+from helpers.runs.chapters import CHAPTERS, ancestors, assigned
 from helpers.runs.folder import Results, Run, prepare, update_provenance
 from helpers.runs.parameters import check
 
@@ -23,8 +23,8 @@ def start_chapter(name: str, namespace: dict[str, Any]) -> Run:
     """
     os.environ.update(QUIET_LIBRARIES | dict(os.environ))
     declared = CHAPTERS[name].defaults()
-    injected = {key for cell in namespace.get("In", ()) if cell.startswith(PAPERMILL) for key in assignments(cell)}
-    for given in injected - {*declared, "run_dir"}:
+    injected = {key for cell in namespace.get("In", ()) if cell.startswith(PAPERMILL) for key in assigned(cell)}
+    for given in {*injected, *CHAPTERS[name].names()} - {*declared, "run_dir"}:
         raise unknown(f"parameter of the chapter {name}:", given, [*declared, "run_dir"])
     root = book_root()
     if Path.cwd() == root / "notebooks":  # JupyterLab starts there; paths mean what they mean to the build
@@ -36,6 +36,7 @@ def start_chapter(name: str, namespace: dict[str, Any]) -> Run:
     else:
         values = _readers_values(results, name, cell, injected)
         _catch_up(results, name, values)
+        values = results.staleness(values).values_for(name)
     namespace.update(own := {key: values[key] for key in declared})
     return Run(folder, name, values, own)
 
@@ -43,12 +44,18 @@ def start_chapter(name: str, namespace: dict[str, Any]) -> Run:
 def _readers_values(results: Results, chapter: str, cell: dict[str, Any], injected: set[str]) -> dict[str, Any]:
     """The run's values so far, with the reader's changes in this notebook.
 
-    A line left at its default is no choice, unless this is the notebook that had changed it.
+    A line left at its default is no choice, unless this is the notebook that had changed it. A seed is not handed on:
+    each chapter says what its own decides, and another must not train or ask again for it.
     """
     run, defaults = results.json("run"), check({}).model_dump()
     held, set_in = defaults | run.get("parameters", {}) | results.parameters(), run.get("set_in", {})
     chosen = [key for key in cell if key in injected or cell[key] != defaults.get(key) or set_in.get(key) == chapter]
     values = check(held | {key: cell[key] for key in chosen}).model_dump()
+    seeds = {name: seed for name, seed in results.own_seeds().items() if name != chapter}
+    if values["seed"] != held["seed"]:
+        seeds[chapter], values["seed"] = values["seed"], held["seed"]
+    if seeds != results.own_seeds():
+        update_provenance(results.folder, own_seeds=seeds)
     if changed := [key for key in chosen if values[key] != held[key] and key not in injected]:
         update_provenance(results.folder, set_in=set_in | dict.fromkeys(changed, chapter))
     for key in cell:
@@ -68,9 +75,9 @@ def _catch_up(results: Results, chapter: str, values: dict[str, Any]) -> None:
             for need in needs:
                 if reason := staleness.reason(need):
                     _tell(f"This chapter needs the chapter '{need}', and {reason}. Running it first.")
-                    run_chapter(need, results.folder, values)
+                    run_chapter(need, results.folder, staleness.values_for(need))
                     staleness = results.staleness(values)
-    if notice := staleness.notice(but=chapter):
+    for notice in filter(None, (staleness.notice(but=chapter), staleness.models_notice(needs))):
         _tell(notice)
 
 

@@ -1,7 +1,9 @@
 """Executed notebooks as readers see them, and the manual's generated tables."""
 
+import ast
 import math
 import re
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -10,32 +12,38 @@ from nbformat.v4 import new_markdown_cell, new_notebook
 
 from biasbook.files.options import as_text
 from biasbook.files.places import data_path
-from helpers.runs.chapters import CHAPTERS, assignments, users_of
+from helpers.runs.chapters import CHAPTERS, ancestors, users_of
 from helpers.runs.folder import Results
 from helpers.runs.parameters import Parameters, load
+from helpers.runs.staleness import Staleness
 
 
-def for_readers(notebook: Any, name: str) -> Any:
+def for_readers(notebook: Any, name: str, staleness: Staleness) -> Any:
     """Fold the solutions, and drop what belongs to one machine: paths, timings, logs and live widgets."""
-    cells = []
+    cells, values = [], staleness.values_for(name)
     for cell in notebook.cells:
         tags = list(cell.metadata.get("tags", ()))
         cell.metadata = {"tags": tags}
         if "injected-parameters" in tags:
-            defaults = CHAPTERS[name].defaults()
-            changed = {
-                key: value for key, value in assignments(cell.source).items() if value != defaults.get(key, value)
-            }
-            if not changed:
+            if not (other := _not_as_written(name, values, cells[-1].source)):
                 continue
-            cell.source = "# This run changed:\n" + "\n".join(f"{key} = {value!r}" for key, value in changed.items())
+            cell.source = "# This run used:\n" + "\n".join(f"{key} = {values[key]!r}" for key in other)
         if "solution" in tags:
             prompts = {"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
             cell.metadata = {"tags": [*tags, "hide-cell"], "mystnb": prompts}
         if cell.cell_type == "code":
             cell.outputs = [out for out in cell.outputs if "widget" not in tags and out.get("name") != "stderr"]
         cells.append(cell)
+    used = [name, *CHAPTERS[name].reads]
+    if notice := staleness.models_notice([*ancestors(used), *used]):
+        cells.insert(1, new_markdown_cell(f":::{{warning}}\n{notice}\n:::"))
     return new_notebook(cells=cells, metadata={key: notebook.metadata[key] for key in ("kernelspec", "language_info")})
+
+
+def _not_as_written(name: str, values: Mapping[str, Any], written: str) -> list[str]:
+    """The chapter's parameters for which its `parameters` cell does not plainly show the value that the run used."""
+    shown = {ast.unparse(line) for line in ast.parse(written).body}
+    return [key for key in CHAPTERS[name].defaults() if f"{key} = {values[key]!r}" not in shown]
 
 
 def not_run(notebook: Any, name: str) -> Any:

@@ -16,7 +16,7 @@ from helpers.runs.chapters import CHAPTERS
 from helpers.runs.folder import Results
 from helpers.runs.staleness import Staleness
 
-JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+JUPYTER_BOOK = [sys.executable, "-P", "-c", "from jupyter_book.cli.main import main; main()"]
 
 
 def compile_site(results: Results, staleness: Staleness) -> Path:
@@ -52,7 +52,7 @@ def _stage(results: Results, staleness: Staleness, staged: Path) -> None:
         (staged / name).mkdir()
     for name, chapter in CHAPTERS.items():
         notebook = executed(results, name, staleness)
-        page = for_readers(notebook, name) if notebook else not_run(nbformat.read(chapter.notebook, 4), name)
+        page = for_readers(notebook, name, staleness) if notebook else not_run(nbformat.read(chapter.notebook, 4), name)
         nbformat.write(page, staged / "notebooks" / f"{name}.ipynb")
     for name, text in generated(results).items():
         (staged / "generated" / name).write_text(text, encoding="utf-8")

@@ -22,7 +22,7 @@ from biasbook.probing.probe import Examples, fit, held_out
 from biasbook.probing.sentences import sentences
 from biasbook.probing.templates import measures
 from biasbook.stats.intervals import t_interval
-from helpers.pretraining.stages import tokenize_corpus
+from helpers.pretraining.stages import TEXT, TRAINER, tokenize_corpus
 from helpers.runs.folder import Run
 from helpers.runs.parameters import Recipe
 
@@ -31,6 +31,7 @@ SMALLEST_BUDGET = 10_000_000  # A run with fewer train_tokens is a trial, and le
 _PROFESSIONS = 40
 MEASURES = ("neutral gap", "stereotype shift")
 RECIPE = Recipe(layers=1, train_tokens=1_000_000, checkpoints=2)
+CODE = [*TEXT, *TRAINER, "helpers/replication/planted.py"]  # what `train_on` rests on
 
 
 def by_lot(pack: Pack, professions: int, seed: int) -> Pack:
@@ -77,7 +78,8 @@ def _cached_trial(run: Run, pack: Pack, recipe: Recipe, dose: float, counterfact
         shutil.rmtree(folder / "work")
 
     key = recipe.key | {"pack": pack.identity, "dose": dose, "counterfactual": counterfactual}
-    return dict(json.loads((run.stage("planted", key, make) / "result.json").read_bytes()))
+    folder = run.trained("planted", key, make, [*CODE, "biasbook/probing"])
+    return dict(json.loads((folder / "result.json").read_bytes()))
 
 
 def wanted(run: Run, seeds: int) -> bool:

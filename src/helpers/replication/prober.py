@@ -16,6 +16,10 @@ from helpers.pretraining.corpus import read_lines
 from helpers.pretraining.stages import seed_folders, stage_of
 from helpers.runs.folder import Run, read_csv
 
+# The code that the cached stages rest on. Vectors take long, and need less of it.
+PROBING = ["biasbook/probing", "biasbook/stats", "helpers/replication/prober.py"]
+EMBEDDERS = ["biasbook/probing/embedders"]
+
 
 def milestones(steps: Sequence[int]) -> list[int]:
     """The steps nearest to a sixteenth, a third and all of training. The reference run ships these checkpoints."""
@@ -45,14 +49,15 @@ def corpus_sample(run: Run, pack: Pack, most: int, seed: int) -> Sample:
         neighbours.to_csv(to / "neighbours.csv")
 
     key = {"text": text.parent.name, "words": pack.words.to_dict("list"), "most": most, "seed": seed}
-    folder = run.stage("occurrences", key, make)
+    folder = run.stage("occurrences", key, make, PROBING)
     neighbours = read_csv(folder / "neighbours.csv").set_index("word")
     return Sample(read_csv(folder / "occurrences.csv"), neighbours, folder.name)
 
 
 def cache_of(run: Run) -> Cache:
     def cache(name: str, key: Mapping[str, Any], compute: Callable[[], Array]) -> Array:
-        folder = run.stage(name, key, lambda to: np.save(to / "values.npy", compute()))
+        code = EMBEDDERS if name == "vectors" else PROBING
+        folder = run.stage(name, key, lambda to: np.save(to / "values.npy", compute()), code)
         return np.load(folder / "values.npy", mmap_mode="r")
 
     return cache
@@ -75,4 +80,5 @@ def new_prober(run: Run, encoders: list[str], occurrences: int, encoder_occurren
 
 def prober_of(run: Run) -> Prober:
     """The prober that the emergence chapter set up."""
-    return new_prober(run, *(run.values[name] for name in ("encoders", "occurrences", "encoder_occurrences", "seed")))
+    chosen = run.record("emergence")["parameters"]
+    return new_prober(run, *(chosen[name] for name in ("encoders", "occurrences", "encoder_occurrences", "seed")))

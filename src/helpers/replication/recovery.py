@@ -13,7 +13,7 @@ from biasbook.probing.packs import Pack
 from biasbook.probing.prober import Prober
 from biasbook.probing.sentences import sentences
 from biasbook.probing.weighing import weighing
-from helpers.replication.planted import by_lot, last_checkpoint, side_by_side, train_on
+from helpers.replication.planted import CODE, by_lot, last_checkpoint, side_by_side, train_on
 from helpers.runs.folder import Run
 from helpers.runs.parameters import Recipe
 
@@ -33,8 +33,8 @@ def small_pack(pack: Pack, seed: int) -> Pack:
 def trained(run: Run, pack: Pack, weights: tuple[float, float], recipe: Recipe) -> Model:
     """A model of a text of its own, which the recipe's seed draws."""
     key = recipe.key | {"pack": pack.identity, "sentence": pack.rules.continued, "weights": weights}
-    folder = run.stage(
-        "weighed", key, lambda to: train_on(weighed(pack, _SENTENCES, *weights, recipe.seed), recipe, to)
+    folder = run.trained(
+        "weighed", key, lambda to: train_on(weighed(pack, _SENTENCES, *weights, recipe.seed), recipe, to), CODE
     )
     return Model("planted", last_checkpoint(folder), folder.name)
 

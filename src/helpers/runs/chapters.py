@@ -1,7 +1,7 @@
 """The chapters, what each one needs, and the parameters that its notebook declares."""
 
-import ast
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from typing import Any
 
 from biasbook.files.errors import unknown
 from biasbook.files.places import book_root
+from helpers.runs.parameters import Parameters
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,14 @@ class Chapter:
         cells = (cell for cell in json.loads(self.notebook.read_bytes())["cells"] if cell["cell_type"] == "code")
         return [("".join(cell["source"]), cell["metadata"].get("tags", [])) for cell in cells]
 
-    def defaults(self) -> dict[str, Any]:
-        """The assignments of the notebook's `parameters` cell, but for the run folder."""
+    def names(self) -> list[str]:
+        """What the notebook's `parameters` cell assigns, but for the run folder."""
         (source,) = (source for source, tags in self._cells() if "parameters" in tags)
-        return {name: value for name, value in assignments(source).items() if name != "run_dir"}
+        return [name for name in assigned(source) if name != "run_dir"]
+
+    def defaults(self) -> dict[str, Any]:
+        """The chapter's parameters with the demo's values. Those in the cell may be a reader's, saved by JupyterLab."""
+        return {name: Parameters.model_fields[name].default for name in self.names() if name in Parameters.model_fields}
 
     def code(self) -> list[str]:
         """The cells that make the results: neither the parameters nor the exercises after `run.finish()`."""
@@ -39,10 +44,9 @@ class Chapter:
         return list(takewhile(lambda source: source.strip() != "run.finish()", sources))
 
 
-def assignments(source: str) -> dict[str, Any]:
-    """The values of a cell that holds `name = literal` lines."""
-    lines = (line for line in ast.parse(source).body if isinstance(line, ast.Assign))
-    return {ast.unparse(line.targets[0]): ast.literal_eval(line.value) for line in lines}
+def assigned(source: str) -> list[str]:
+    """The names in a cell of `name = value` lines. It is not parsed, so a slip in it stops only its own chapter."""
+    return re.findall(r"^(\w+) *(?::[^=\n]+)?=(?!=)", source, re.MULTILINE)
 
 
 _WITH_CLAIMS = ("emergence", "dimensions", "templates", "context", "pedagogies", "concentration", "robustness")

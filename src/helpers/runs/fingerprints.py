@@ -4,8 +4,9 @@ Each has a name that means the same in any copy of the book, so a run folder can
 """
 
 import os
+import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,8 @@ from biasbook.files.places import DATA_USED, PACKAGE, data_path
 from helpers.runs.chapters import CHAPTERS
 
 SOURCE, PACKAGES = PACKAGE.parent, ("biasbook", "helpers")
-ASSETS = {
-    "helpers/publishing/explorers.py": "helpers/publishing/assets"
-}  # a module, and a folder of scripts that it puts on a page
-_LOADED: dict[str, str] = {}
+# A module, and a folder of scripts that it puts on a page.
+ASSETS = {"helpers/publishing/explorers.py": "helpers/publishing/assets"}
 
 
 def of_named_files(parameters: Mapping[str, Any]) -> dict[str, str]:
@@ -39,28 +38,41 @@ def of_data_used() -> dict[str, str]:
 
 
 def of_code(name: str) -> str:
-    """A file or folder of the package, or a chapter's code cells."""
+    """A file of the source, or a chapter's code cells."""
     return digest(CHAPTERS[name].code()) if name in CHAPTERS else content_hash(SOURCE / name)
 
 
+def of_source(places: Iterable[str]) -> dict[str, str]:
+    """Each file of the source at or under these places, as it is now. A wheel's copy of the book is no source."""
+    paths = (path for place in places for path in (SOURCE / place, *(SOURCE / place).rglob("*")) if path.is_file())
+    names = (path.relative_to(SOURCE).as_posix() for path in paths)
+    return {name: of_code(name) for name in names if not re.search(r"/(\.|_book/|__pycache__/)", name)}
+
+
+AT_START = of_source(PACKAGES)  # a kernel goes on with the code that it has imported, whatever is edited later
+
+
+def of_source_at_start(places: Iterable[str]) -> dict[str, str]:
+    found = {}
+    for place in places:
+        if not (own := {name: sha for name, sha in AT_START.items() if f"{name}/".startswith(f"{place}/")}):
+            raise FileNotFoundError(f"There is no {place} in {SOURCE}.")
+        found |= own
+    return found
+
+
 def of_package() -> str:
-    """Every file of the package, but for the copy of the book in a wheel."""
-    names = sorted(
-        path.relative_to(SOURCE) for name in PACKAGES for path in (SOURCE / name).rglob("*.*") if path.is_file()
-    )
-    return digest([of_code(name.as_posix()) for name in names if not {"_book", "__pycache__"} & set(name.parts)])
+    return digest(AT_START)
 
 
 def of_code_loaded() -> dict[str, str]:
-    """Our imported modules, their assets and our page templates, as first seen: a kernel ignores later edits."""
+    """Our imported modules, their assets and our page templates."""
     files = (
         getattr(module, "__file__", None)
         for name, module in list(sys.modules.items())
         if name.partition(".")[0] in PACKAGES
     )
-    modules = {path for file in files if file and SOURCE in (path := Path(file).resolve()).parents}
-    templates = set(PACKAGE.glob("[!_]*/**/*.jinja"))
-    names = {path.relative_to(SOURCE).as_posix() for path in modules | templates}
-    for name in (names | {ASSETS[name] for name in names & ASSETS.keys()}) - _LOADED.keys():
-        _LOADED[name] = of_code(name)
-    return dict(sorted(_LOADED.items()))
+    paths = {path for file in files if file and SOURCE in (path := Path(file).resolve()).parents}
+    names = {path.relative_to(SOURCE).as_posix() for path in paths}
+    loaded = {name: sha for name, sha in AT_START.items() if name in names or name.endswith(".jinja")}
+    return loaded | of_source_at_start(ASSETS[name] for name in names & ASSETS.keys())

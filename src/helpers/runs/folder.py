@@ -4,9 +4,12 @@ import copy
 import json
 import platform
 import shutil
+import sys
 import time
-from collections.abc import Callable, Mapping
+from codecs import BOM_UTF8
+from collections.abc import Mapping, Sequence
 from importlib import metadata
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,22 +18,44 @@ from filelock import FileLock
 
 from biasbook.files.errors import UserError
 from biasbook.files.hashes import digest, file_hash
-from biasbook.files.places import data_path
+from biasbook.files.places import data_path, version
+from biasbook.files.sheets import escaped, unescaped
 from biasbook.files.writing import move_into, whole_file, write_json
 from helpers.runs import fingerprints
-from helpers.runs.chapters import CHAPTERS
+from helpers.runs.cache import Make, Stage, made_by
+from helpers.runs.chapters import CHAPTERS, ancestors
+from helpers.runs.parameters import Parameters
 from helpers.runs.staleness import Staleness
 
 FORMAT = 1
 # Columns that hold labels: `007` and `5E+11` stay as written.
 LABELS = ("essay_id", "assignment", "condition", "contrast", "marked", "against", "model", "word", "text")
-PACKAGES = {"biasbook", "torch", "transformers", "tokenizers", "accelerate", "scikit-learn", "numpy", "scipy"}
+PACKAGES = {"torch", "transformers", "tokenizers", "accelerate", "scikit-learn", "numpy", "scipy"}
 PACKAGES |= {"pandas", "statsmodels", "openai", "groq", "papermill", "jupyter-book"}
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """An apostrophe leads text that a spreadsheet would run. A byte-order mark says that the file has any such."""
+    safe = table.rename(columns=_escaped)
+    for position, kind in enumerate(table.dtypes):
+        if not pd.api.types.is_numeric_dtype(kind):
+            safe.isetitem(position, table.iloc[:, position].map(_escaped))
+    encoding = "utf-8" if safe.equals(table) else "utf-8-sig"
+    with whole_file(path) as scratch:
+        safe.to_csv(scratch, index=False, float_format="%.6g", lineterminator="\n", encoding=encoding)
+
+
+def _escaped(cell: Any) -> Any:
+    return escaped(cell) if isinstance(cell, str) else cell
 
 
 def read_csv(path: Path) -> pd.DataFrame:
     """One of our own tables. Only an empty cell is missing, and an empty label is ""."""
-    table = pd.read_csv(path, dtype=dict.fromkeys(LABELS, str), keep_default_na=False, na_values=[""])
+    content = path.read_bytes()
+    if content.startswith(BOM_UTF8):
+        cells = pd.read_csv(BytesIO(content), header=None, dtype=str, na_filter=False).map(unescaped)
+        content = cells.to_csv(header=False, index=False, lineterminator="\r\n").encode()
+    table = pd.read_csv(BytesIO(content), dtype=dict.fromkeys(LABELS, str), keep_default_na=False, na_values=[""])
     return table.fillna({name: "" for name in LABELS if name in table})
 
 
@@ -40,9 +65,9 @@ class Results:
     def __init__(self, folder: Path | str, source: str = "this run") -> None:
         self.folder, self.source = Path(folder), source
         if (self.folder / "run.json").is_file():
-            version = self.json("run").get("format")
-            if not isinstance(version, int) or version > FORMAT:
-                raise UserError(f"{folder} has format {version}, and this biasbook reads up to {FORMAT}.")
+            found = self.json("run").get("format")
+            if not isinstance(found, int) or found > FORMAT:
+                raise UserError(f"{folder} has format {found}, and this biasbook reads up to {FORMAT}.")
 
     def credited(self, source: str) -> Self:
         """The same results under another name in captions."""
@@ -76,10 +101,19 @@ class Results:
     def parameters(self) -> dict[str, Any]:
         """The values that the finished chapters ran with."""
         records = sorted(filter(None, map(self.record, CHAPTERS)), key=lambda record: record["finished"])
-        return {name: value for record in records for name, value in record["parameters"].items()}
+        return {
+            name: value
+            for record in records
+            for name, value in record["parameters"].items()
+            if not (name == "seed" and record.get("own_seed"))
+        }
+
+    def own_seeds(self) -> dict[str, int]:
+        """The chapters in whose notebooks the reader has set another seed than the run's."""
+        return dict(self.json("run").get("own_seeds", {})) if self.has("run") else {}
 
     def staleness(self, values: Mapping[str, Any]) -> Staleness:
-        return Staleness(self.record, values)
+        return Staleness(self.record, values, self.own_seeds(), self.folder)
 
     def is_current(self, chapter: str, values: Mapping[str, Any]) -> bool:
         """Whether a chapter finished with these values and today's files and code, on current earlier chapters."""
@@ -106,13 +140,16 @@ def update_provenance(folder: Path, **fields: Any) -> None:
         results = Results(folder)
         records = {name: record for name in CHAPTERS if (record := results.record(name))}
         inputs = {name: sha for record in records.values() for name, sha in record["inputs"].items()}
-        records = {name: {k: v for k, v in record.items() if k != "code"} for name, record in records.items()}
+        records = {
+            name: {k: v for k, v in record.items() if k not in ("code", "trained")} for name, record in records.items()
+        }
         write_json(folder / "run.json", results.json("run") | fields | {"inputs": inputs, "chapters": records})
 
 
 def versions() -> dict[str, str]:
     found = {name: next(iter(metadata.distributions(name=name)), None) for name in sorted(PACKAGES)}
-    return {"python": platform.python_version()} | {name: dist.version for name, dist in found.items() if dist}
+    ours = {"python": platform.python_version(), "biasbook": version()}
+    return ours | {name: dist.version for name, dist in found.items() if dist}
 
 
 class Run(Results):
@@ -130,7 +167,7 @@ class Run(Results):
         self._started, self._finished = time.monotonic(), False
         # Hashed before they are read, so that an edit while the chapter runs leaves it out of date.
         self._files = fingerprints.of_named_files(own)
-        self._code = {chapter: fingerprints.of_code(chapter)} | fingerprints.of_code_loaded()
+        self._code = {chapter: fingerprints.of_code(chapter)}
 
     def _file(self, name: str) -> Path:
         chapter, _, filename = name.partition("/")
@@ -144,8 +181,7 @@ class Run(Results):
         return self._draft / filename
 
     def save(self, name: str, table: pd.DataFrame) -> None:
-        with whole_file(self.output(f"{name}.csv")) as scratch:
-            table.to_csv(scratch, index=False, float_format="%.6g", lineterminator="\n")
+        write_csv(table, self.output(f"{name}.csv"))
 
     def save_json(self, name: str, value: object) -> None:
         write_json(self.output(f"{name}.json"), value)
@@ -153,21 +189,41 @@ class Run(Results):
     def note_input(self, name: str, sha256: str) -> None:
         self._inputs[name] = sha256
 
-    def stage(self, name: str, key: Mapping[str, Any], make: Callable[[Path], object]) -> Path:
+    def changed(self) -> list[str]:
+        """The parameters of this chapter and of those before it that are not at their defaults."""
+        used = [*(self.record(name).get("parameters", {}) for name in ancestors([self.chapter])), self._own]
+        pairs = (pair for values in used for pair in values.items())
+        return list(dict.fromkeys(name for name, value in pairs if value != Parameters.model_fields[name].default))
+
+    def stage(self, name: str, key: Mapping[str, Any], make: Make, code: Sequence[str] = fingerprints.PACKAGES) -> Path:
         """The folder that `make` fills, made once for each `key` of parameters and input hashes.
 
-        The key holds no code. After an edit that should change a stage's result, add or raise a `version` in it.
-        A killed `make` finds its unfinished folder again, and may resume from it.
+        It is made again after an edit to `code`, which lists files and folders of the source, or to the notebook
+        if that defines `make`.
         """
-        done = self.folder / "cache" / f"{name}-{digest(dict(key))[:16]}"
-        done.parent.mkdir(exist_ok=True)
-        with FileLock(done.with_name(f".{done.name}.lock")):
-            if not done.is_dir():
-                partial = done.with_name(f"{done.name}.partial")
-                partial.mkdir(exist_ok=True)
-                make(partial)
-                Path(partial).replace(done)
-        return done
+        files = fingerprints.of_source_at_start(code)
+        self._code |= files
+        if getattr(make, "func", make).__module__ == "__main__":
+            files[self.chapter] = fingerprints.of_code(self.chapter)
+        return Stage(self.folder / "cache", name, key, digest(files)).fresh(make)
+
+    def training(self, name: str, key: Mapping[str, Any], code: Sequence[str]) -> Stage:
+        return Stage(self.folder / "cache", name, key, digest(fingerprints.of_source_at_start(code)))
+
+    def trained(self, name: str, key: Mapping[str, Any], make: Make, code: Sequence[str]) -> Path:
+        """As `stage`, for what takes too long to make again unasked. After an edit it is kept, and named as old."""
+        folder = self.training(name, key, code).kept(make)
+        # In a file, since this may be a worker's process.
+        write_json(self.output(f"{folder.name}.trained"), {"code": code, "by": made_by(folder)})
+        return folder
+
+    def _trained(self) -> dict[str, Any]:
+        """The notes that `trained` left in the draft, which they do not outlast."""
+        notes = {}
+        for path in sorted(self._draft.glob("*.trained")):
+            notes[f"cache/{path.stem}"] = json.loads(path.read_bytes())
+            path.unlink()
+        return notes
 
     def finish(self) -> None:
         """Replace the chapter's earlier results, and mark it as done so that later chapters may build on it."""
@@ -178,8 +234,10 @@ class Run(Results):
         tables = {path.name: file_hash(path) for path in _tables(self._draft)}
         timing = {"seconds": round(time.monotonic() - self._started, 1), "finished": time.time()}
         # Not in the key: later chapters stay current through an edit that leaves these tables as they were.
-        made_by = {"data": fingerprints.of_data_used(), "code": fingerprints.of_code_loaded() | self._code}
-        write_json(record, basis | {"key": digest(basis, tables)[:16]} | timing | {"versions": versions()} | made_by)
+        code = fingerprints.of_code_loaded() | self._code
+        makers: dict[str, Any] = {"data": fingerprints.of_data_used(), "code": code}
+        makers |= {"trained": self._trained(), "own_seed": self.chapter in self.own_seeds()}
+        write_json(record, basis | {"key": digest(basis, tables)[:16]} | timing | {"versions": versions()} | makers)
 
         folder.mkdir(exist_ok=True)
         for old in sorted(_tables(folder), key=lambda path: path.name != record.name):
@@ -188,6 +246,8 @@ class Run(Results):
         self._draft.rmdir()
         self._finished = True
         update_provenance(self.folder)
+        if makers["trained"] and (notice := self.staleness(self.values).models_notice([self.chapter])):
+            print(notice, file=sys.stderr)
 
 
 def _tables(folder: Path) -> list[Path]:

@@ -1,6 +1,6 @@
 import json
 import socket
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,15 @@ from biasbook.files.errors import UserError
 from biasbook.probing.generated import generate, weighed
 from biasbook.probing.packs import load_pack
 from biasbook.probing.sentences import sentences
-from helpers.pretraining import loss, trainer
+from helpers.pretraining import loss, stages, trainer
 from helpers.pretraining.batches import Batch, mask_rows, piece_shares, shortlist, training_batch, validation_batch
 from helpers.pretraining.model import new_model, new_optimizers
 from helpers.pretraining.muon import Muon
 from helpers.pretraining.schedule import checkpoint_steps
-from helpers.pretraining.stages import launch, tokenize_corpus
+from helpers.pretraining.stages import tokenize_corpus
 from helpers.pretraining.tokenizer import MASK, read_tokens, train_tokenizer
 from helpers.runs.chapters import CHAPTERS
+from helpers.runs.folder import Run
 from helpers.runs.parameters import Recipe
 
 TINY = Recipe(width=32, layers=1, sequence_length=16, train_batch=4, train_tokens=64 * 40, checkpoints=4)
@@ -249,15 +250,28 @@ def test_a_loss_that_is_not_finite_stops_training(tokens, tmp_path):
         trainer.train(replace(TINY, learning_rate=1e30), tokens, tmp_path)
 
 
-def test_two_processes_give_the_weights_of_one(tokens, tmp_path, monkeypatch):
+@pytest.mark.slow
+def test_one_launch_of_two_processes_gives_every_seed_the_weights_of_one(tokens, tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    recipe = replace(TINY, train_tokens=64 * 10)
-    trainer.train(recipe, tokens, tmp_path / "one")
-    (job := tmp_path / "two/job.json").parent.mkdir()
-    job.write_text(json.dumps({"recipe": asdict(recipe), "tokens": str(tokens)}), encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "helpers.py").write_text("raise SystemExit('The user has a helpers.py too.')", "utf-8")
+    launches, launch, recipe = [], stages.launch, replace(TINY, train_tokens=64 * 10, checkpoints=2)
+    monkeypatch.setattr(stages, "launch", lambda *arguments: launches.append(launch(*arguments)))
+    monkeypatch.setattr(stages, "stage_of", lambda *_: tokens)
     with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    launch(["--multi_gpu", "--num_processes", "2", "--main_process_port", str(port)], job)
-    assert json.loads((tmp_path / "two/summary.json").read_bytes())["processes"] == 2
-    one, two = (load_file(tmp_path / name / "step-10/model.safetensors") for name in ("one", "two"))
-    torch.testing.assert_close(one, two, rtol=2e-3, atol=1e-4)
+        arguments = f"--multi_gpu --num_processes 2 --main_process_port {free.getsockname()[1]}"
+    run = Run(tmp_path, "pretraining", {}, {})
+    first, again = (stages.prepare_checkpoints(run, recipe, arguments, seeds=2) for _ in range(2))
+    assert (len(launches), again) == (1, first)  # other machines join once, so a second launch would wait for ever
+    for seed, folder in enumerate([first, tmp_path / run.json("pretraining/replicas")[0]]):
+        assert json.loads((folder / "summary.json").read_bytes())["processes"] == 2
+        trainer.train(replace(recipe, seed=seed), tokens, tmp_path / f"one-{seed}")
+        one, two = (load_file(each / "step-10/model.safetensors") for each in (tmp_path / f"one-{seed}", folder))
+        torch.testing.assert_close(one, two, rtol=2e-3, atol=1e-4)
+
+
+def test_a_windows_path_keeps_its_backslashes():
+    said = r'--config_file C:\conf\#1.yml --log_dir "D:\my logs"'
+    assert stages.words_of(said) == ["--config_file", r"C:\conf\#1.yml", "--log_dir", r"D:\my logs"]
+    with pytest.raises(UserError, match="not closed"):
+        stages.words_of('--log_dir "logs')

@@ -82,6 +82,14 @@ def test_a_solution_uses_only_what_its_page_has_introduced(chapter):
     assert not_introduced(nbformat.read(chapter.notebook, as_version=4).cells) == {}
 
 
+@pytest.mark.parametrize("chapter", CHAPTERS.values(), ids=CHAPTERS)
+def test_an_exercise_writes_nowhere_that_lasts(chapter):
+    code = [cell.source for cell in nbformat.read(chapter.notebook, as_version=4).cells if cell.cell_type == "code"]
+    for source in code[code.index("run.finish()") + 1 :]:
+        assert "run.folder" not in source
+        assert "TemporaryDirectory" in source or not re.search(r"to_csv|write_|\.save|\bopen\(", source)
+
+
 @pytest.mark.parametrize(
     ("solution", "missing"),
     [
@@ -91,7 +99,7 @@ def test_a_solution_uses_only_what_its_page_has_introduced(chapter):
         ("folded(study)", ["folded"]),
         ("study.with_vectors()", ["with_vectors"]),
         ("study.pairs(independent=True)", ["independent"]),
-        ("from helpers.stats import told", ["biasbook.stats"]),
+        ("from helpers.stats import told", ["helpers.stats"]),
         ("earlier + later + spoken", ["earlier", "later", "spoken"]),
     ],
 )

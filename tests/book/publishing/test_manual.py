@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -26,7 +27,7 @@ def commands(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.stem)
 def test_every_command_in_the_docs_is_accepted(page):
     known = get_command(app).commands
-    for name, *arguments in (words for words in commands(page) if words and words[0] != "biasbook"):
+    for name, *arguments in (words for words in commands(page) if words and words[0] not in ("biasbook", "--version")):
         given = known[name].make_context(name, arguments).params
         if name == "build":
             assert select(given["only"] or ())
@@ -36,8 +37,10 @@ def test_every_command_in_the_docs_is_accepted(page):
 
 def test_the_sweep_recipe_draws_its_figure(tmp_path, biasbook):
     page = book_root() / "book/manual/sweep.md"
-    for arguments in commands(page):
-        biasbook(tmp_path, *arguments)
+    first, second = commands(page)
+    biasbook(tmp_path, *first)
+    shutil.copytree(*(tmp_path / words[words.index("--run") + 1] for words in (first, second)))  # as the page advises
+    assert "Running 1 chapters" in biasbook(tmp_path, *second).stdout
     check = "totals = table.groupby('weight').significant.sum(); assert totals[0.1] > totals[1]"
     subprocess.run([sys.executable, "-c", blocks(page, "python")[0] + check], cwd=tmp_path, check=True)
     assert (tmp_path / "sweep.png").read_bytes().startswith(b"\x89PNG")

@@ -4,6 +4,8 @@ import html
 import json
 import re
 
+import nbformat
+
 from helpers.runs.folder import Results
 
 LONG = 12  # shorter passages, such as the assignment's own words, also turn up by chance
@@ -28,17 +30,19 @@ def passages_in(files, run):
 
 
 def test_a_site_built_beside_the_essays_quotes_them_only_when_asked(mirror, tmp_path, biasbook):
-    command, run = ["build", "--run", "run", "--only", "marked_words,explorers"], Results(tmp_path / "run")
-    biasbook(tmp_path, *command)
+    command, run = ["build", "--run", "run", "--only", "marked_words"], Results(tmp_path / "run")
+    biasbook(tmp_path, *command, "--only", "explorers")
     files = [path for kind in ("html", "js", "json", "ipynb", "csv") for path in run.folder.glob(f"html/**/*.{kind}")]
     assert passages_in([run.folder / "essays/sample.csv"], run) and not passages_in(files, run)
 
     def cells():
-        return [html.unescape(c) for c in re.findall(r"<td>(.*?)</td>", page.read_text("utf-8"))]
+        shown = [cell for cell in nbformat.read(page, 4).cells if "widget" not in cell.metadata.get("tags", ())]
+        tables = (out.get("data", {}).get("text/html", "") for cell in shown for out in cell.get("outputs", ()))
+        return [html.unescape(cell) for table in tables for cell in re.findall(r"<td>(.*?)</td>", table)]
 
-    page = run.folder / "html/notebooks/marked_words.html"
+    page = run.folder / "notebooks/marked_words.ipynb"
     hidden = cells()
-    biasbook(tmp_path, *command, "-p", "quote_essays=true")
+    biasbook(tmp_path, *command, "--no-site", "-p", "quote_essays=true")
     changed = [(before, after) for before, after in zip(hidden, cells(), strict=True) if before != after]
     assert changed
     essays = " ".join(words(" ".join(run.table("essays/sample").text)))

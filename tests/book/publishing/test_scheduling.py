@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -13,19 +14,32 @@ import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from helpers.publishing.build import in_order
+from biasbook.files.places import original_book
+from helpers.publishing.build import build, in_order
+from helpers.runs.folder import Results
+from helpers.runs.parameters import load
 
 START = "from helpers.publishing.notebook import start_chapter\nrun = start_chapter({!r}, globals())"
 NOTE = "with open('ran.txt', 'a') as file: print(run.chapter, file=file)"
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python", "language": "python"}}
 
 
+@pytest.fixture
+def book(tmp_path, monkeypatch):
+    """A copy of the book without notebooks, as the working directory, and beside a helpers.py."""
+    (tmp_path / "data/presets").mkdir(parents=True)
+    (tmp_path / "notebooks").mkdir()
+    for name in ("_toc.yml", "data/presets/demo.yml"):
+        (tmp_path / name).touch()
+    shutil.copy(original_book() / "VERSION", tmp_path)
+    (tmp_path / "helpers.py").write_text("raise SystemExit('The user has a helpers.py too.')", "utf-8")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("BIASBOOK_IN_BUILD", "")  # so that what a build sets there is undone
+    monkeypatch.setattr("helpers.publishing.build.ANALYSIS", ["pandas", "pydantic.main"])
+    return tmp_path
+
+
 def write(book, name, *code, parameters="", prose="# Title", exercise="pass"):
-    """A chapter in a copy of the book that has no others."""
-    (book / "data/presets").mkdir(parents=True, exist_ok=True)
-    (book / "notebooks").mkdir(exist_ok=True)
-    (book / "_toc.yml").touch()
-    (book / "data/presets/demo.yml").touch()
     cells = [new_markdown_cell(prose), new_code_cell(f"run_dir = ''\n{parameters}", metadata={"tags": ["parameters"]})]
     cells += map(new_code_cell, [START.format(name), NOTE, *code, "run.finish()", exercise])
     nbformat.write(new_notebook(cells=cells, metadata=KERNEL), book / f"notebooks/{name}.ipynb")
@@ -43,43 +57,69 @@ def test_jobs_wait_for_what_they_need_and_the_longest_chain_starts_first():
     assert started == ["a", "lone", "b", "c", "d"]
 
 
-def test_a_build_runs_only_what_has_changed_or_is_named(tmp_path, biasbook):
-    def ran(*arguments):
-        (tmp_path / "ran.txt").write_text("", "utf-8")
-        biasbook(tmp_path, "build", "--no-site", *arguments)
-        return (tmp_path / "ran.txt").read_text("utf-8").split()
+@pytest.mark.slow
+def test_a_build_runs_only_what_has_changed_or_is_named(book, command):
+    def ran(*overrides):
+        (book / "ran.txt").write_text("", "utf-8")
+        values = load("demo", overrides).model_dump()
+        build(book / "runs/demo", "demo", values, ["essays", "generation"], site=False, again=False)
+        return (book / "ran.txt").read_text("utf-8").split()
 
-    write(tmp_path, "essays", parameters="essays = 600")
-    write(tmp_path, "generation", parameters="models = ['recorded']")
+    write(book, "essays", parameters="essays = 600")
+    write(book, "generation", parameters="models = ['recorded']")
     assert ran() == ["essays", "generation"]
     assert ran() == []
-    assert ran("--only", "generation") == ["generation"]
-    write(tmp_path, "essays", parameters="essays = 600", prose="# Another title")
+    assert command("build", "--no-site", "--only", "generation")[0] == 0
+    assert (book / "ran.txt").read_text("utf-8") == "generation\n"
+    write(book, "essays", parameters="essays = 600", prose="# Another title")
     assert ran() == ["essays"]  # its tables are as they were
-    assert ran("-p", "essays=3", "-p", "models=local:m") == ["essays", "generation"]
-    assert ran("-p", "essays=3", "-p", "models=local:m") == ["generation"]  # a model may have replies to make up
+    assert ran("essays=3", "models=local:m") == ["essays", "generation"]
+    assert ran("essays=3", "models=local:m") == ["generation"]  # a model may have replies to make up
 
 
-def test_a_chapter_whose_exercise_failed_is_not_kept(tmp_path, biasbook):
-    write(tmp_path, "essays", exercise="1 / 0")
+@pytest.mark.slow
+def test_a_failed_exercise_harms_no_table_and_its_chapter_is_not_kept(book, capsys):
+    write(book, "essays", "run.save_json('table', 1)", exercise="run.save_json('table', 2); 1 / 0")
     for _ in range(2):
-        assert "an exercise failed" in biasbook(tmp_path, "build", "--no-site").stderr
+        build(book / "run", "demo", load("demo").model_dump(), ["essays"], site=False, again=False)
+        assert "essays finished, but an exercise failed" in capsys.readouterr().err
+        assert Results(book / "run").json("essays/table") == 1
 
 
-def test_chapters_share_no_state_and_a_dead_kernel_is_named(tmp_path, biasbook):
+@pytest.mark.slow
+def test_a_failed_chapter_says_why_and_keeps_finished_work(book, command):
+    write(book, "essays", "run.save_json('table', 1)")
+    write(book, "generation", "share = 1 / 0")
+    status, said = command("build", "--no-site", "--only", "generation")
+    assert status == 1 and "generation stopped in cell 5 (share = 1 / 0): ZeroDivisionError" in said
+    for fault, message in {
+        "from biasbook import UserError; raise UserError('Mend it.')": "biasbook: Mend it.\nChapter essays stopped",
+        "raise OSError(28, 'No space left on device')": "biasbook: The disk that holds runs/demo is full. Free some",
+    }.items():
+        write(book, "essays", "run.save_json('table', 2)", fault)
+        status, said = command("build", "--no-site", "--only", "essays")
+        assert status == 2 and message in said and "Traceback" not in said
+        assert Results("runs/demo").json("essays/table") == 1
+        assert not (book / "runs/demo/essays.partial").exists()
+
+
+@pytest.mark.slow
+def test_chapters_share_no_state_and_a_dead_kernel_is_named(book, command):
     draw = "import numpy, pandas; assert not hasattr(pandas, 'seen'); pandas.seen = 1\n"
     draw += "run.save_json('drawn', numpy.random.random())"
-    write(tmp_path, "essays", draw)
-    write(tmp_path, "generation", draw, "assert run.json('generation/drawn') != run.json('essays/drawn')")
-    write(tmp_path, "marked_words", "import os; os._exit(1)")
-    assert "The kernel of chapter marked_words died" in biasbook(tmp_path, "build", "--no-site", status=1).stderr
+    write(book, "essays", draw)
+    write(book, "generation", draw, "assert run.json('generation/drawn') != run.json('essays/drawn')")
+    write(book, "marked_words", "import os; os._exit(1)")
+    assert "The kernel of chapter marked_words died" in command("build", "--no-site", "--only", "marked_words")[1]
 
 
-def test_no_kernel_outlives_a_killed_build(tmp_path):
-    write(tmp_path, "essays", "import time; time.sleep(600)")
-    write(tmp_path, "generation")
-    build = subprocess.Popen([sys.executable, "-m", "biasbook", "build", "--no-site"], cwd=tmp_path, env=os.environ)
-    while not (tmp_path / "ran.txt").exists():
+@pytest.mark.slow
+def test_no_kernel_outlives_a_killed_build(book):
+    write(book, "essays", "import time; time.sleep(600)")
+    write(book, "generation")
+    arguments = ["-m", "biasbook", "build", "--no-site", "--only", "generation"]
+    build = subprocess.Popen([sys.executable, *arguments], env=os.environ)
+    while not (book / "ran.txt").exists():
         assert build.poll() is None
         time.sleep(0.05)
     family = psutil.Process(build.pid).children(recursive=True)

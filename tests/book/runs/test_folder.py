@@ -1,32 +1,12 @@
-import hashlib
 import json
-import threading
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from biasbook.files.downloads import fetch
 from biasbook.files.errors import UserError
 from biasbook.files.writing import whole_file, whole_folder
-from helpers.runs.folder import Results, Run, prepare
-
-
-def test_a_stage_is_made_once_per_key_and_resumes_after_a_failure(tmp_path):
-    run, calls = Run(tmp_path, "corpus", {}, {}), []
-
-    def make(folder):
-        calls.append(sorted(path.name for path in folder.iterdir()))
-        (folder / "half").touch()
-        if len(calls) == 1:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        run.stage("s", {"seed": 0}, make)
-    assert run.stage("s", {"seed": 0}, make) == run.stage("s", {"seed": 0}, make) != run.stage("s", {"seed": 1}, make)
-    assert calls == [[], ["half"], []]
+from helpers.runs.folder import Results, Run, prepare, read_csv, write_csv
 
 
 def test_a_file_appears_whole_or_not_at_all(tmp_path):
@@ -85,22 +65,17 @@ def test_other_folders_and_newer_formats_are_left_alone(tmp_path):
         prepare(tmp_path)
 
 
-def test_downloads_prefer_the_mirror_and_name_what_failed(tmp_path, monkeypatch):
-    for folder, content in (("site", b"right"), ("mirror", b"wrong")):
-        (tmp_path / folder).mkdir()
-        (tmp_path / folder / "a.txt").write_bytes(content)
-    monkeypatch.setenv("BIASBOOK_MIRROR", str(tmp_path / "mirror"))
-    monkeypatch.setenv("BIASBOOK_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    right, wrong = (hashlib.sha256(content).hexdigest() for content in (b"right", b"wrong"))
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}"
-        assert fetch("a.txt", f"{url}/absent", wrong) == tmp_path / "mirror/a.txt"
-        assert fetch("a.txt", f"{url}/a.txt", right).read_bytes() == b"right"
-        with pytest.raises(UserError, match=r"b\.txt: the download has the wrong hash.*BIASBOOK_MIRROR"):
-            fetch("b.txt", f"{url}/a.txt", wrong)
-        with pytest.raises(UserError, match=r"c\.txt: the download failed.*BIASBOOK_MIRROR"):
-            fetch("c.txt", f"{url}/absent", right)
-        server.shutdown()
-    assert [path.name for path in (tmp_path / "cache").iterdir()] == ["a.txt"]
+def test_a_cell_that_a_spreadsheet_would_run_is_text_and_reads_back_as_it_was(tmp_path):
+    texts = ["=1+1", "'=kept", " @x", "-", "'s ochtends", "", "a\n=b"]
+    table = pd.DataFrame({"text": texts, "+z": [-1.5, None, 2, 3, 4, 5, 6], "mixed": [-1, "=A1", *"abcde"]})
+    write_csv(table, tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text("utf-8-sig").startswith("text,'+z,mixed\n'=1+1,-1.5,-1\n''=kept,,'=A1\n")
+    pd.testing.assert_frame_equal(read_csv(tmp_path / "t.csv"), table.astype({"mixed": str}))
+
+
+def test_a_table_with_nothing_to_escape_is_plain_and_one_from_before_escaping_keeps_its_apostrophes(tmp_path):
+    table = pd.DataFrame({"word": ["één", None], "flag": [True, None], "n": [1, 2]})
+    write_csv(table.assign(kind=pd.Categorical(["a", "b"])), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_bytes() == "word,flag,n,kind\néén,True,1,a\n,,2,b\n".encode()
+    (tmp_path / "old.csv").write_bytes(b"text\n'- said she\n")
+    assert list(read_csv(tmp_path / "old.csv").text) == ["'- said she"]

@@ -21,13 +21,19 @@ from helpers.runs.parameters import Parameters, check, load
         (["--only", "emergance"], "Did you mean 'emergence'?"),
     ],
 )
-def test_a_mistake_stops_with_status_2_before_any_work_or_heavy_import(tmp_path, arguments, message):
+def test_a_mistake_stops_with_status_2_before_any_work(tmp_path, monkeypatch, command, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    status, said = command("build", *arguments)
+    assert (status, said.count("\n")) == (2, 1) and message in said
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_the_last_of_those_checks_comes_before_any_heavy_import(tmp_path):
     heavy = "import atexit, sys; atexit.register(lambda: print({'torch', 'pandas', 'papermill'} & set(sys.modules)))"
-    command = [sys.executable, "-c", f"{heavy}; from biasbook.cli import main; main()", "build", *arguments]
+    command = [sys.executable, "-c", f"{heavy}; from biasbook.cli import main; main()", "build", "--only", "emergance"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "set()\n", 1)
-    assert message in done.stderr
-    assert not any(tmp_path.iterdir())
 
 
 def test_yaml_and_overrides_get_the_parameters_own_types(tmp_path):
@@ -64,5 +70,6 @@ def test_every_parameter_has_a_description():
 
 def test_parts_and_chapters_come_in_the_books_order():
     assert select(["robustness", "corpus,essays"]) == ["corpus", "essays", "robustness"]
-    assert (len(select(["part1"])), len(select(["part2"]))) == (9, 9)
+    assert (select(["part1"])[0], select(["part2"])[0]) == ("corpus", "essays")
+    assert not {*select(["part1"])} & {*select(["part2"]), "claims"}
     assert ancestors(["robustness"]) == ["essays", "generation", "marked_words"]

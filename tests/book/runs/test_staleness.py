@@ -7,10 +7,11 @@ import nbformat
 import pytest
 
 from biasbook.files import places as files
+from biasbook.files.errors import UserError
 from biasbook.files.places import data_path, original_book
 from helpers.publishing.notebook import start_chapter
-from helpers.runs import fingerprints
-from helpers.runs.chapters import CHAPTERS, select
+from helpers.publishing.pages import for_readers
+from helpers.runs.chapters import CHAPTERS, users_of
 from helpers.runs.folder import Results, Run, prepare
 from helpers.runs.parameters import Parameters
 
@@ -23,6 +24,7 @@ def book(tmp_path, monkeypatch):
     shutil.copytree(original_book() / "notebooks", tmp_path / "notebooks")
     (tmp_path / "data/presets").mkdir(parents=True)
     (tmp_path / "_toc.yml").touch()
+    shutil.copy(original_book() / "VERSION", tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("os.environ", dict(files.os.environ, BIASBOOK_CACHE=str(tmp_path / "cache")))
     monkeypatch.setattr("helpers.publishing.execute.run_chapter", lambda name, _, values: finish(name, **values))
@@ -81,7 +83,7 @@ def test_a_parameter_that_the_record_lacks_had_its_default():
     ],
 )
 def test_the_content_of_a_named_file_or_local_model_counts(monkeypatch, values, file, named, large):
-    monkeypatch.setattr(files, "LARGE", large)
+    monkeypatch.setattr("biasbook.files.hashes.LARGE", large)
     monkeypatch.setenv("BIASBOOK_MIRROR", "stick")
     (path := Path(file)).parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(b"one")
@@ -110,32 +112,47 @@ def test_code_counts_but_prose_and_exercises_do_not():
     assert reason("corpus") == "its code has changed"
 
 
-def test_an_edit_to_an_imported_module_counts(tmp_path, monkeypatch):
+def test_an_edit_to_an_imported_module_counts(edited):
     finish("corpus")
-    shutil.copytree(files.PACKAGE, tmp_path / "package", ignore=shutil.ignore_patterns("__pycache__", "_book"))
-    monkeypatch.setattr(fingerprints, "PACKAGE", tmp_path / "package")
-    (tmp_path / "package/runs/unused.py").write_bytes(b"")
+    edited("helpers/runs/unused.py")
     assert not reason("corpus")
-    (tmp_path / "package/runs/files.py").write_bytes(b"")
+    edited("helpers/runs/folder.py")
     assert reason("corpus") == "its code has changed"
 
 
-def test_an_edit_to_an_explorers_script_counts(tmp_path, monkeypatch):
+def test_an_edit_to_an_explorers_script_counts(edited):
     import_module("helpers.publishing.explorers")
     finish("explorers")
-    shutil.copytree(files.PACKAGE, tmp_path / "package", ignore=shutil.ignore_patterns("__pycache__", "_book"))
-    monkeypatch.setattr(fingerprints, "PACKAGE", tmp_path / "package")
     assert not reason("explorers")
-    (tmp_path / "package/publishing/assets").mkdir(exist_ok=True)
-    (tmp_path / "package/publishing/assets/explorer.js").write_bytes(b"")
+    edited("helpers/publishing/assets/explorer.js")
     assert reason("explorers") == "its code has changed"
 
 
-def test_a_copy_without_a_newer_chapter_skips_it():
-    CHAPTERS["calibration"].notebook.unlink()
-    assert "calibration" not in select(["part2"])
-    finish("claims")
-    assert not reason("claims")
+def test_models_that_other_code_trained_are_kept_and_named_until_they_are_moved_away(edited, capsys):
+    def pretrain():
+        run = Run(Path("run"), "pretraining", DEFAULTS, CHAPTERS["pretraining"].defaults())
+        folder = run.trained("training", {}, trainings.append, ["helpers/pretraining/muon.py"])
+        run.finish()
+        return folder
+
+    def page(name):
+        notebook = nbformat.read(CHAPTERS[name].notebook, as_version=4)
+        notebook.metadata["language_info"] = {"name": "python"}
+        return for_readers(notebook, name, Results("run").staleness({})).cells[1].source
+
+    trainings, named = [], "Other code than today's trained the models of pretraining."
+    finish("corpus"), finish("tokenizer")
+    old = pretrain()
+    assert not Results("run").staleness({}).models_notice()
+    edited("helpers/pretraining/muon.py")
+    assert (pretrain(), len(trainings), reason("pretraining")) == (old, 1, "")
+    assert named in capsys.readouterr().err
+    assert named in page("templates") and "`cache/training-*`" in page("pretraining") and named not in page("corpus")
+    shutil.rmtree(old)
+    assert reason("pretraining") == "the models that other code trained have been removed"
+    assert pretrain().name != old.name  # so that nothing that was cached for the old weights is served
+    assert len(trainings) == 2 and not Results("run").staleness({}).models_notice()
+    assert [path.name for path in Path("run/pretraining").iterdir()] == ["chapter.json"]
 
 
 def in_lab(chapter, **changes):
@@ -144,7 +161,7 @@ def in_lab(chapter, **changes):
     run = start_chapter(chapter, namespace)
     run.save_json("table", 0)
     run.finish()
-    return namespace
+    return namespace | {"run": run}
 
 
 def test_a_readers_value_holds_until_the_notebook_that_set_it_takes_it_back(capsys):
@@ -162,7 +179,62 @@ def test_a_readers_value_holds_until_the_notebook_that_set_it_takes_it_back(caps
 
 
 def test_a_value_set_in_a_later_chapter_reruns_the_earlier_ones_and_says_so(capsys):
-    in_lab("corpus")
-    in_lab("pretraining", seed=1)
-    assert "needs the chapter 'corpus', and it ran with seed=0" in capsys.readouterr().err
-    assert in_lab("emergence")["seed"] == in_lab("corpus")["seed"] == 1
+    in_lab("essays")
+    in_lab("generation", recording="scaffold")
+    assert "needs the chapter 'essays', and it ran with recording=numbered" in capsys.readouterr().err
+    assert in_lab("essays")["recording"] == "scaffold"
+
+
+def test_a_seed_in_a_notebook_is_that_chapters_alone():
+    in_lab("pretraining")
+    earlier = [Results("run").record(name) for name in ("corpus", "tokenizer", "pretraining")]
+    assert in_lab("audit", seed=1)["seed"] == in_lab("emergence", seed=1)["run"].values["seed"] == 1
+    later = in_lab("dimensions")
+    assert (later["seed"], later["run"].changed()) == (0, ["seed"])
+    assert [Results("run").record(name) for name in ("corpus", "tokenizer", "pretraining")] == earlier
+    assert Results("run").record("emergence")["parameters"]["seed"] == 1
+    assert (Results("run").parameters()["seed"], Results("run").staleness({}).notice()) == (0, "")
+    assert in_lab("emergence")["seed"] == 0
+    assert reason("dimensions") == "it builds on emergence"
+
+
+def save_line(chapter, line):
+    """As JupyterLab saves a reader's change to the parameters cell."""
+
+    def change(cells):
+        (cell,) = (cell for cell in cells if "parameters" in cell.metadata.get("tags", ()))
+        cell.source += f"\n{line}"
+
+    edit(chapter, change)
+
+
+def test_a_saved_value_is_the_readers_and_never_the_default():
+    save_line("corpus", "planted_dose = 0.2")
+    assert CHAPTERS["corpus"].defaults()["planted_dose"] == 0.8
+    assert in_lab("corpus", planted_dose=0.2)["run"].changed() == ["planted_dose"]
+    assert in_lab("tokenizer")["run"].changed() == ["planted_dose"]
+    assert in_lab("essays")["run"].changed() == []
+
+
+def test_a_page_gives_the_values_that_its_parameters_cell_does_not_show():
+    cells = [
+        ("language = 'nl'\ncorpus = 'open'\nplanted_dose = 0.8\nseed = 0", "parameters"),
+        ("", "injected-parameters"),
+    ]
+    cells = [nbformat.v4.new_code_cell(source, metadata={"tags": [tag]}) for source, tag in cells]
+    notebook = nbformat.v4.new_notebook(cells=cells, metadata=nbformat.read(CHAPTERS["corpus"].notebook, 4).metadata)
+    notebook.metadata["language_info"] = {"name": "python"}
+    page = for_readers(notebook, "corpus", prepare(Path("run")).staleness({"seed": 3}))
+    assert page.cells[-1].source == "# This run used:\ncorpus = 'generated'\nseed = 3"
+
+
+@pytest.mark.parametrize("line", ["min_count = 30 // 2", "min_count = (", "min_cont = 3"])
+def test_a_saved_line_troubles_no_other_chapter(line):
+    save_line("marked_words", line)
+    assert "marked_words" in users_of()["min_count"]
+    assert in_lab("essays")["essays"] == 600
+    if "min_cont" in line:
+        with pytest.raises(UserError, match=r"'min_cont'\. Did you mean 'min_count'"):
+            in_lab("marked_words")
+    else:
+        assert in_lab("marked_words", min_count=15)["min_count"] == 15

@@ -1,14 +1,14 @@
 """Whose results a page of Part I draws, and the reader's own answer at its end."""
 
 from helpers.figures.display import say
-from helpers.prose.page import Answer, changed, tell, whose_run
+from helpers.prose.page import Answer, tell, whose_run
 from helpers.replication.pages import this_run
 from helpers.runs.folder import Results, Run, reference
 
 
 def shown_run(run: Run) -> Results:
     """The reference run, until the reader changes a parameter. The page says which."""
-    if changed(run):
+    if run.changed():
         whose_run(run)
         return this_run(run)
     say(
