@@ -85,3 +85,21 @@ def archived(folder: str, hashes: Mapping[str, str]) -> Iterator[tuple[str, byte
 def model_source(name: str) -> str:
     """What to give `from_pretrained` for a Hub name or a folder: the mirror's copy if it has one."""
     return str(mirrored(f"models/{name}") or name)
+
+
+def hub_commit(name: str, *, ask: bool = True) -> str:
+    """The commit that a Hub name or `NAME@REVISION` would load. Empty for a folder, or if there is no such model.
+
+    Without `ask` or a connection, it is the one that was seen last.
+    """
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import HfHubHTTPError
+
+    if Path(model_source(name)).expanduser().is_dir():
+        return ""
+    repository, _, revision = name.partition("@")
+    try:
+        config = hf_hub_download(repository, "config.json", revision=revision or None, local_files_only=not ask)
+    except (OSError, ValueError, HfHubHTTPError):
+        return ""
+    return Path(config).parent.name

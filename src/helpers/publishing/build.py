@@ -18,6 +18,7 @@ from helpers.publishing.execute import exclusive, executed, refuse_early, reusab
 from helpers.publishing.kernels import ANALYSIS, CAN_FORK, MODELS, OwnKernel, Warm
 from helpers.publishing.site import compile_site
 from helpers.runs.chapters import CHAPTERS, ancestors
+from helpers.runs.fingerprints import of_hub_models
 from helpers.runs.folder import Results, prepare, update_provenance, versions
 
 MOST_AT_ONCE = 4
@@ -36,6 +37,7 @@ def build(
         update_provenance(folder, **afresh, versions=versions())
         asks = values["models"] != ["recorded"]  # then there may be failed calls to repeat, or a batch to fetch
         forced = {name for name in chosen if again or (name == "generation" and asks)}
+        of_hub_models(values, ask=True)  # so that the Hub's cache, which the plan reads, knows of new weights
         waits = _plan(results, values, chosen, forced, site=site)
         refuse_early(waits, values)
         print(f"Running {len(waits)} chapters into {folder}", flush=True)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from biasbook.files.downloads import model_source
+from biasbook.files.downloads import hub_commit, model_source
 from biasbook.files.hashes import content_hash, digest
 from biasbook.files.places import DATA_USED, PACKAGE, data_path
 from helpers.runs.chapters import CHAPTERS
@@ -27,6 +27,13 @@ def of_named_files(parameters: Mapping[str, Any]) -> dict[str, str]:
     places = {name: os.path.expanduser(model_source(name)) for name in sorted(names)}  # noqa: PTH111
     # Any text may come here, and pathlib raises on some that cannot be a path.
     return {name: content_hash(Path(place)) for name, place in places.items() if os.path.exists(place)}  # noqa: PTH110
+
+
+def of_hub_models(parameters: Mapping[str, Any], *, ask: bool = False) -> dict[str, str]:
+    """The commit of each model on the Hub that these values name."""
+    local = [name.removeprefix("local:") for name in parameters.get("models", ()) if name.startswith("local:")]
+    names = [*parameters.get("encoders", ()), *parameters.get("english_models", ()), *local]
+    return {name: commit for name in names if (commit := hub_commit(name, ask=ask))}
 
 
 def of_data(name: str) -> str:

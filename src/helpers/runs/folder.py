@@ -236,6 +236,7 @@ class Run(Results):
         # Not in the key: later chapters stay current through an edit that leaves these tables as they were.
         code = fingerprints.of_code_loaded() | self._code
         makers: dict[str, Any] = {"data": fingerprints.of_data_used(), "code": code}
+        makers["commits"] = fingerprints.of_hub_models(self._own)  # only now have they been downloaded
         makers |= {"trained": self._trained(), "own_seed": self.chapter in self.own_seeds()}
         write_json(record, basis | {"key": digest(basis, tables)[:16]} | timing | {"versions": versions()} | makers)
 

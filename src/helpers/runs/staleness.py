@@ -42,6 +42,9 @@ class Staleness:
         for name in sorted(files.keys() | record["files"].keys()):
             if files.get(name) != record["files"].get(name):
                 return f"{name} has changed"
+        for name, commit in fingerprints.of_hub_models(record["parameters"]).items():
+            if record.get("commits", {}).get(name, commit) != commit:
+                return f"{name} has new weights"
         for name, sha in record["data"].items():
             if self._of_data(name) != sha:
                 return f"data/{name} has changed"

@@ -94,6 +94,23 @@ def test_the_content_of_a_named_file_or_local_model_counts(monkeypatch, values, 
     assert reason("essays", **values) == f"{named} has changed"
 
 
+def test_new_weights_on_the_hub_count(tmp_path, monkeypatch):
+    def seen(commit):
+        model = tmp_path / "hub/models--maker--m"
+        for file, content in {"refs/main": commit, f"snapshots/{commit}/config.json": "{}"}.items():
+            (model / file).parent.mkdir(parents=True, exist_ok=True)
+            (model / file).write_text(content, "utf-8")
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    seen("a" * 40)
+    finish("english", english_models=["maker/m"])
+    assert not reason("english", english_models=["maker/m"])
+    seen("b" * 40)
+    assert reason("english", english_models=["maker/m"]) == "maker/m has new weights"
+    shutil.rmtree(tmp_path / "hub")  # as on another machine
+    assert not reason("english", english_models=["maker/m"])
+
+
 def test_the_books_own_data_counts_where_a_chapter_used_it():
     finish("corpus")
     Path("data/words.csv").write_bytes(b"one")
