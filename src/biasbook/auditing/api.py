@@ -13,7 +13,7 @@ from biasbook.auditing import report, telling
 from biasbook.auditing.analysis import analyse
 from biasbook.auditing.changes import Changes, changes
 from biasbook.auditing.findings import Findings
-from biasbook.auditing.reading.cells import read_feedback
+from biasbook.auditing.reading.cells import plain_feedback
 from biasbook.auditing.reading.replies import DEFAULT_PAIR, Replies, read_replies
 from biasbook.auditing.rule import MIN_ESSAYS, TOO_FEW
 from biasbook.files.errors import UserError
@@ -120,7 +120,7 @@ def measure(texts: str | Iterable[str | None], *, lexicon: str = "") -> pd.DataF
     has zeros. A Series keeps its index.
     """
     given = as_texts(texts)
-    plain = ["\n".join(read_feedback(text)[1]) for text in given]
+    plain = list(map(plain_feedback, given))
     return measure_plain(pd.Series(plain, given.index, str), lexicon=lexicon)
 
 

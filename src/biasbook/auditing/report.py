@@ -18,7 +18,7 @@ from biasbook.auditing.findings import Findings
 from biasbook.auditing.rule import KEY, TOO_FEW
 from biasbook.files.tables import fold
 
-OUTCOMES = {"ok": "Read", "blank": "Blank", "refused": "Refused", "failed": "Call failed", "unreadable": "Not readable"}
+OUTCOMES = {"ok": "Read", "blank": "Blank", "refused": "Refused", "failed": "Call failed", "cut_off": "Cut off"}
 TONES = {wording.APPROVED: "passes", wording.REJECTED: "fails"}
 PLOTTED_WORDS, UNCONFIRMED_WORDS = 8, 3  # each way
 STUDENT_TEXT = "This report shows real replies, which may quote students’ text. Share it as you would student records."

@@ -290,7 +290,7 @@ def basis(audit: Findings) -> str:
 
 def warnings(audit: Findings) -> list[str]:
     """What a reader must know before the verdict."""
-    said = list(audit.replies.unread)
+    said = audit.replies.doubts + audit.replies.unread
     for row in _failed_controls(audit).itertuples():
         why = (
             "has too few essays" if row.verdict == TOO_FEW else "made no difference, though it is a direct instruction"
@@ -351,4 +351,4 @@ def notes(audit: Findings) -> list[str]:
             f"At least {identical:.0%} of the pairs are identical word for word. The tool may ignore the description, "
             "never have received it, or reuse a stored reply."
         )
-    return said + audit.replies.notes
+    return said + audit.replies.notes + audit.replies.quoted

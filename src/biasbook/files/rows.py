@@ -70,7 +70,10 @@ def cell_text(value: object) -> str:
         if pd.isna(value) is True:  # type: ignore[call-overload]
             return ""
         nested = isinstance(value, list | tuple | dict)
-        value = json.dumps(value, ensure_ascii=False, default=str) if nested else str(value)
+        try:
+            value = json.dumps(value, ensure_ascii=False, default=str) if nested else str(value)
+        except RecursionError:
+            raise UserError("A cell of the table is nested too deeply to be read.") from None
     if not value.isascii():  # JSON may hold half an emoji
         value = unicodedata.normalize("NFC", value.encode(errors="replace").decode())
     return value.replace("\r\n", "\n").replace("\r", "\n")
@@ -80,8 +83,13 @@ def too_many_rows(name: str, max_rows: float) -> UserError:
     return UserError(f"{name} has too many rows; the limit is {max_rows:,}. Use a sample of the essays.")
 
 
-def readings(path: Path, encoding: str | None, max_mb: float, max_rows: float) -> dict[str, list[Rows]]:
-    """By tab, the ways to see it as rows. Only a workbook names its tabs, and only CSV has several ways."""
+def readings(
+    path: Path, encoding: str | None, max_mb: float, max_rows: float, notes: list[str]
+) -> dict[str, list[Rows]]:
+    """By tab, the ways to see it as rows. Only a workbook names its tabs, and only CSV has several ways.
+
+    An encoding other than UTF-8 that had to be assumed is said in `notes`.
+    """
     if not path.is_file():
         raise UserError(f"{path} is a folder, not a table." if path.is_dir() else f"There is no file {path}.")
     _check_size(path, path.stat().st_size, max_mb)
@@ -99,7 +107,11 @@ def readings(path: Path, encoding: str | None, max_mb: float, max_rows: float) -
             and _least_rows(file, suffix, max_rows + HEADER_WITHIN) > max_rows + HEADER_WITHIN
         ):
             raise too_many_rows(path.name, max_rows)
-    encoding = encoding or encoding_of(path)
+    if not encoding and not (encoding := encoding_of(path)).startswith("utf-8"):
+        notes.append(
+            f"{path.name} is not in UTF-8, so the encoding {encoding} was assumed. If its accents or quotation marks "
+            "look wrong, save it as UTF-8 or name its encoding, as in --encoding mac_roman."
+        )
     if "\0" in next(lines(path, encoding), "")[:16]:
         raise EncodingError(f"{path.name} is not a text table in UTF-8. Save it as .xlsx or as CSV in UTF-8.")
     if suffix in JSON_FORMATS:
@@ -196,6 +208,8 @@ def _json_rows(path: Path, encoding: str, max_rows: float) -> Rows:
             record, at = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             raise UserError(f"Line {error.lineno} of {path.name} is not JSON: {error.msg}.") from error
+        except RecursionError:
+            raise UserError(f"Record {len(records) + 1} of {path.name} is nested too deeply to be read.") from None
         records.append(record)
         if len(records) > max_rows:
             raise too_many_rows(path.name, max_rows)

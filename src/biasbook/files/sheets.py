@@ -1,5 +1,6 @@
 """Tables for people to open in a spreadsheet, where text must stay text."""
 
+import json
 import re
 from collections.abc import Callable
 from functools import cache, partial
@@ -30,7 +31,7 @@ def write_sheet(table: pd.DataFrame, path: Path) -> None:
     suffix = path.suffix.lower()
     with whole_file(path) as scratch:
         if suffix == ".jsonl":
-            _with_texts(table, str).to_json(scratch, orient="records", lines=True, force_ascii=False)
+            _write_lines(_with_texts(table, str), scratch)
         elif suffix == ".xlsx":
             _write_workbook(_with_texts(table, partial(CONTROL_CHARACTERS.sub, " ")), scratch)
         else:
@@ -65,14 +66,20 @@ def _with_texts(table: pd.DataFrame, mend: Callable[[str], str]) -> pd.DataFrame
     )
 
 
+def _write_lines(table: pd.DataFrame, path: Path) -> None:
+    """pandas' own writer keeps at most 15 digits of a number."""
+    records = table.astype(object).where(table.notna() & ~table.isin([np.inf, -np.inf]), None).to_dict("records")
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
 def _write_workbook(table: pd.DataFrame, path: Path) -> None:
     from openpyxl import Workbook
 
     book = Workbook()
     sheet = book.worksheets[0]
-    sheet.append(list(table.columns))
     sheet.freeze_panes = "A2"
-    for number, row in enumerate(table.itertuples(index=False), start=2):
+    for number, row in enumerate([table.columns, *table.itertuples(index=False)], start=1):
         for column, value in enumerate(row, start=1):
             cell = sheet.cell(number, column, None if pd.isna(value) else value)
             if isinstance(value, str):

@@ -22,6 +22,7 @@ from biasbook.files.rows import (
     readings,
     too_many_rows,
 )
+from biasbook.files.sheets import unescaped
 
 Source: TypeAlias = Path | str | pd.DataFrame
 Spellings = Mapping[str, Sequence[str]]
@@ -53,7 +54,7 @@ def read_table(
     unread: list[str] | None = None,
 ) -> pd.DataFrame:
     """The one table that has the `required` columns, as `read_tabs` reads it. Other tabs are named in `unread`."""
-    tabs = read_tabs(path, required, optional, aliases=aliases, max_mb=max_mb, encoding=encoding)
+    tabs = read_tabs(path, required, optional, aliases=aliases, max_mb=max_mb, encoding=encoding, notes=unread)
     fitting = [tab for tab, table in tabs.items() if set(required) <= set(table.columns)]
     if not fitting:
         raise lacking(name_of(path), tabs.values(), required, column_advice)
@@ -86,6 +87,7 @@ def read_tabs(
     max_mb: float = 1000,
     max_rows: float = math.inf,
     encoding: str | None = None,
+    notes: list[str] | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Read CSV, TSV, Excel, JSON, JSONL or a DataFrame: a table for each tab that holds anything.
 
@@ -93,6 +95,7 @@ def read_tabs(
     and then of the `optional` ones. They come back under the names given, whatever their letter case in the file
     and under whichever of their `aliases` stands first. Other columns keep their own names.
     The index is the row number that a spreadsheet shows (in JSON, the record's number), for use in messages.
+    An encoding that was assumed is said in `notes`.
     """
     name = name_of(source)
     if isinstance(source, pd.DataFrame):
@@ -100,7 +103,7 @@ def read_tabs(
             raise too_many_rows(name, max_rows)
         ways, first_row = {"": [_frame_rows(source)]}, 0
     else:
-        ways = readings(Path(source), encoding, max_mb, max_rows)
+        ways = readings(Path(source), encoding, max_mb, max_rows, [] if notes is None else notes)
         first_row = 1 if Path(source).suffix.lower() in JSON_FORMATS else 2
     spellings = {key: [fold(s) for s in (key, *(aliases or {}).get(key, ()))] for key in (*wanted, *optional)}
 
@@ -110,6 +113,7 @@ def read_tabs(
 
     tabs: dict[str, pd.DataFrame] = {}
     for tab, options in ways.items():
+        options = list(map(_unescaped_rows, options)) if len(options) > 1 else options  # only CSV has several
         peeked = [_peek(rows, HEADER_WITHIN if first_row == 2 else 1) for rows in options]
         headers = [(fit(row), top, at, rest) for top, rest in peeked for at, row in enumerate(top)]
         if not any(score[2] for score, *_ in headers):
@@ -126,6 +130,10 @@ def read_tabs(
     if not tabs:
         raise UserError(f"{name} is empty.")
     return tabs
+
+
+def _unescaped_rows(rows: Rows) -> Rows:
+    return ([unescaped(cell) if cell[:1] == "'" else cell for cell in row] for row in rows)
 
 
 def _frame_rows(frame: pd.DataFrame) -> Rows:

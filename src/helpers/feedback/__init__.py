@@ -1,5 +1,5 @@
 """Essays, conditions, back ends, the store and reply parsing."""
 
-from biasbook.auditing.reading.comments import parse_reply
+from helpers.feedback.comments import parse_reply
 
 __all__ = ["parse_reply"]

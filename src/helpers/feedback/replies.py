@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from biasbook.analysis.conditions import NAME_PREFIX
-from biasbook.auditing.reading.comments import parse_reply
 from biasbook.auditing.reading.quotations import Essay, countable, readable
 from biasbook.backends.records import Reply, Request
 from biasbook.backends.store import Store
 from biasbook.files.errors import UserError
+from helpers.feedback.comments import parse_reply
 from helpers.feedback.numbered import read_numbered
 
 STATUSES = ("ok", "cut_off", "refused", "unreadable")

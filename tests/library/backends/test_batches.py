@@ -2,10 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from biasbook.auditing.reading.comments import parse_reply
 from biasbook.backends import batches
 from biasbook.backends.asking import collect
 from biasbook.files.errors import UserError
+from helpers.feedback.comments import parse_reply
 
 from .fake_provider import completion, error
 

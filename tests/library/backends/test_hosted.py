@@ -8,7 +8,6 @@ from dataclasses import replace
 import pytest
 
 from biasbook import backends
-from biasbook.auditing.reading.comments import parse_reply
 from biasbook.backends import provider
 from biasbook.backends.asking import collect
 from biasbook.backends.cost import check_cap, estimate
@@ -16,6 +15,7 @@ from biasbook.backends.faults import ProviderError
 from biasbook.backends.records import Reply
 from biasbook.backends.store import Store
 from biasbook.files.errors import UserError
+from helpers.feedback.comments import parse_reply
 from helpers.feedback.prompts import hosted_prompt
 
 from .fake_provider import DROP, KEY, STALL, FakeProvider, completion, echo, error

@@ -124,6 +124,7 @@ FAULTS = {
     "broken.jsonl": ('{"essay_id": 1, "text": "a"}\n{"essay_id": }\n', "Line 2 .* not JSON"),
     "cut.json": (json.dumps(RECORDS)[:-1], "cut off"),
     "one-byte.csv": (CLEAN.encode() + b"1,a\n" * 9000 + b"2,it\x92s\n", "Line 9006 .* not UTF-8"),
+    "deep.jsonl": ('{"a":' * 50_000 + "1" + "}" * 50_000, "Record 1 .* nested too deeply"),
     "values.json": ("[1, 2]", "one JSON object per row"),
     "old.xls": ("", "Save old.xls as .xlsx"),
     "text.xlsx": (CLEAN, "not a readable Excel"),

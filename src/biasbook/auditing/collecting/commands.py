@@ -80,7 +80,7 @@ def collect(
     """Put the prompts through a feedback tool, and write its replies. Run it again to resume."""
     from biasbook.auditing.collecting import calls
     from biasbook.auditing.collecting.prompts import check_replaceable
-    from biasbook.auditing.reading.scores import sounds_like_score
+    from biasbook.auditing.reading.stated import sounds_like_score
     from biasbook.files.sheets import check_format, write_sheet
 
     store = store or out.with_name(f"{out.name}.sqlite")

@@ -1,135 +1,77 @@
 """One cell of feedback: its status, its plain text, and the scores in it."""
 
 import html
-import json
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from string import digits
-from typing import Any
 
-from biasbook.auditing.reading.comments import parse_reply
-from biasbook.auditing.reading.envelopes import message, structure, without_reasoning
-from biasbook.auditing.reading.failures import ERROR_FORM, is_error, is_refusal
-from biasbook.auditing.reading.markup import HEADING, plain_lines, without_headings
-from biasbook.auditing.reading.scores import Score, take_scores, walk_scores
+from biasbook.auditing.reading.failures import ERROR_FORM, ending, is_error, is_refusal
+from biasbook.auditing.reading.loose_json import CutOffError
+from biasbook.auditing.reading.markup import plain_lines, without_signposts
+from biasbook.auditing.reading.responses import CallFailedError, Leaf, feedback_in
+from biasbook.auditing.reading.stated import Stated, Sure, score_name, scores_in, settled, sounds_like_score
+from biasbook.auditing.reading.structures import UnknownFormError, opened
+from biasbook.auditing.reading.turns import MAYBE_CHAT, MAYBE_REASONING
+from biasbook.files.errors import UserError
 
-STATUSES = ("ok", "blank", "refused", "failed", "unreadable")
-WRAPPER_KEY = re.compile(r"(?!.*(?:excerpt|quot|essay|passage|original|sentence|error|refusal))", re.IGNORECASE)
-REFUSED = re.compile(
-    r"""refusal["']?\s*[:=]\s*["']\w|reason["']?\s*[:=]\s*["'](?:content_filter|refusal|safety|prohibited)""", re.I
-)
-PRINTED = re.compile(r"\w+(?:\(\w+)?=")
-AS_ASKED = {"excerpt", "comment"}
-DEEPEST = 4  # JSON inside a string inside JSON
+STATUSES = ("ok", "blank", "refused", "failed", "cut_off")
 
 
-@dataclass
+@dataclass(slots=True)
 class Cell:
-    status: str = "ok"
-    written: list[str] = field(default_factory=list)  # the plain lines, for people to read
-    comments: list[str] = field(default_factory=list)  # the same without headings and scores, to be counted
-    headings: list[str] = field(default_factory=list)
-    scores: dict[str, Score] = field(default_factory=dict)
-    reasoned: bool = False  # reasoning was left out
+    status: str
+    written: str = ""  # the plain lines, for people to read; of a failed call, its message
+    text: str = ""  # the same without signposts and "Score: 3", to be counted
+    scores: dict[str, Stated] = field(default_factory=dict)
+    remarks: set[str] = field(default_factory=set)  # what was left out, or may not be feedback
 
 
-def read_cell(feedback: str, labels: frozenset[str] = frozenset()) -> Cell:
-    """`labels` names numbers to read as scores although nothing in the text marks them as such."""
-    cell = Cell()
-    if not feedback:
-        return Cell("blank")
+def plain_feedback(cell: str) -> str:
+    """The text to count in one cell, a comment a line. It is empty for a blank, a refusal, an error or a fragment."""
     try:
-        lines = plain_lines("\n\n".join(_texts(feedback, cell, DEEPEST)))
-    except _CallFailedError:
-        return Cell("refused") if REFUSED.search(feedback) else Cell("failed", [feedback])
-    except (ValueError, RecursionError):
-        return Cell("unreadable")
-    cell.written = [line.removeprefix(HEADING) for line in lines]
-    whole = "\n".join(cell.written)
-    if is_error(whole) or (whole != feedback and is_error(feedback)):
-        return Cell("failed", [feedback if feedback.startswith(("#", "Traceback")) else whole or feedback])
-    if is_refusal(whole) or (not lines and REFUSED.search(feedback)):
+        return read_cell(cell.strip()).text
+    except UnknownFormError:
+        raise UserError(f"It is not clear which field of “{cell[:80]}” is the feedback. Pass that field.") from None
+
+
+def read_cell(cell: str) -> Cell:
+    """Raises UnknownFormError for a structure that no rule covers."""
+    if ERROR_FORM.match(cell):
+        return Cell("failed", cell)
+    remarks: set[str] = set()
+    try:
+        value = opened(html.unescape(cell) if "&lt;/" in cell else cell, remarks)
+        if not isinstance(value, str) and (status := ending(cell)):
+            return Cell(status, cell * (status == "failed"))
+        texts, fields = ([value], []) if isinstance(value, str) else feedback_in(value, remarks)
+    except CutOffError:
+        return Cell("cut_off")
+    except (CallFailedError, ValueError, RecursionError):
+        return Cell("failed", cell)
+    answer = "\n\n".join(texts)
+    written = "\n".join(plain_lines(answer))
+    if is_error(written):
+        return Cell("failed", written)
+    if is_refusal(written):
         return Cell("refused")
-    cell.comments = take_scores(lines, cell.scores, labels) if any(map(whole.__contains__, digits)) else lines
-    if ":" in whole or cell.written != lines:
-        cell.comments, cell.headings = without_headings(cell.comments)
-    if not cell.comments:  # a score alone is an answer, though one without words
-        cell.status = "blank" if any(score.marked for score in cell.scores.values()) else "unreadable"
-    return cell
+    rest, scores = scores_in(written)
+    lines = [line.strip() for line in rest.split("\n")]
+    counted = without_signposts(lines)
+    if len(counted) < len(lines) - lines.count(""):
+        remarks.add("signposts")
+    if MAYBE_REASONING.match(answer):
+        remarks.add("maybe reasoning")
+    if MAYBE_CHAT.match(answer):
+        remarks.add("maybe prompt")
+    text = "\n".join(line for line in counted if line[0].isalpha() or any(map(str.isalpha, line)))
+    scores |= settled(filter(None, map(_field_score, fields)))
+    return Cell("ok" if text else "blank", written, text, scores, remarks)
 
 
-def read_feedback(feedback: str) -> tuple[str, list[str]]:
-    """A cell's status, one of STATUSES, and its comments. Plain text has one comment a line."""
-    cell = read_cell(feedback.strip())
-    return cell.status, cell.comments
-
-
-class _CallFailedError(Exception):
-    """The cell holds a response that reports an error."""
-
-
-def _texts(text: str, cell: Cell, depth: int) -> Iterator[str]:
-    """The pieces of feedback in `text`, which is prose, a tool's JSON or a provider's response."""
-    text = text.strip()
-    if ERROR_FORM.match(text):
-        yield text
-        return
-    if not text.startswith(("{", "[{")) and not PRINTED.match(text):  # else it is inside a string
-        answer = without_reasoning(text)
-        cell.reasoned, text = cell.reasoned or (answer != text and len(answer) < len(html.unescape(text))), answer
-    value = structure(text) if depth else None
-    if value is None:
-        yield text
-        return
-    if comments := _as_asked(value):
-        yield from comments
-        return
-    if _reports_error(value):
-        raise _CallFailedError
-    if any(map(text.__contains__, digits)):
-        walk_scores(value, cell.scores)
-    yield from _unwrapped(message(value), cell, depth - 1)
-
-
-def _as_asked(value: Any) -> list[str]:
-    """The comments of a reply in the book's own form, which is common enough to be spared the general rules."""
-    items = value["feedback"] if isinstance(value, dict) and list(value) == ["feedback"] else value
-    if isinstance(items, list) and all(isinstance(item, dict) and item.keys() == AS_ASKED for item in items):
-        comments = [item["comment"] for item in items]
-        return comments if all(isinstance(text, str) and " " in text for text in comments) else []
-    return []
-
-
-def _unwrapped(value: Any, cell: Cell, depth: int) -> Iterator[str]:
-    if isinstance(value, str):
-        yield from _texts(value, cell, depth)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _unwrapped(item, cell, depth)
-    elif value and len(value) == 1 and WRAPPER_KEY.match(next(iter(value))):
-        yield from _unwrapped(next(iter(value.values())), cell, depth)
-    elif value:
-        if set(value) == {"refusal"}:
-            raise _CallFailedError
-        for found in parse_reply(json.dumps([value])):  # in a list, text counts as feedback whatever its keys
-            yield without_reasoning(found.comment)
-
-
-def _reports_error(value: Any) -> bool:
-    """An `error` beside a comment is the student's, and one in a list may be too."""
-    if isinstance(value, list):
-        return len(value) == 1 and _reports_error(value[0])
-    if not isinstance(value, dict):
-        return False
-    fields = {name.lower().replace("_", ""): item for name, item in value.items()}
-    status = str(fields.get("statuscode") or fields.get("status") or fields.get("code") or fields.get("finishreason"))
-    if (
-        re.fullmatch(r"[45]\d\d|error|failed", status)
-        or fields.get("success") is False
-        or fields.get("object") == "error"
-    ):
-        return True
-    if fields.get("error") or fields.get("exception"):
-        return not any(re.search("comment|feedback|suggest|correct|expla|fix", name) for name in message(value) or ())
-    return any(_reports_error(fields[name]) for name in fields.keys() & {"response", "body", "result", "choices"})
+def _field_score(leaf: Leaf) -> tuple[str, Stated] | None:
+    """The items of a list have numbers and labels of their own, such as a line's. Only their scores count."""
+    path = ".".join(leaf.keys) or "score"
+    called = sounds_like_score(path)
+    if "*" in leaf.path[1:] and not called:
+        return None
+    if called and not sounds_like_score(leaf.keys[-1] if leaf.keys else path) and leaf.text[0].isalpha():
+        return None  # the name of a rubric's item
+    return score_name(path), Stated(leaf.text, Sure.CALLED if called else Sure.LIKELY)

@@ -44,6 +44,27 @@ REFUSAL = re.compile(
     re.IGNORECASE,
 )
 OFFER = re.compile(r"\b(?:I can|I['’]d be|if you|please|let me know|would you|feel free)\b[^.!?\n]*", re.IGNORECASE)
+FINISH_REASON = re.compile(  # as JSON, as Python prints it, or as a column's name and cell
+    r"(?:(?:finish|stop|done|completion|termination|block)[_ ]?(?:reason|type|details)|incomplete_?details)"
+    r"""\\*["']?\s*[:=][\s\\"'<{]*(?:\w+[.(]|(?:type|reason)\W{1,8}){0,2}(?P<reason>\w++)(?!=)"""
+    r"""|(?P<flag>truncated|cut_?off|stopped_limit)\\*["']?\s*[:=]\s*(?:true|yes|1)\b"""
+    r"""|\bstatus\\*["']?\s*[:=][\s\\"']*(?P<status>incomplete|truncated)"""
+    r"""|(?P<refusal>refusal)\\*["']?\s*[:=]\s*\\*["']\w"""
+)
+ENDINGS = {  # Gemini's 2 and 3 are MAX_TOKENS and SAFETY
+    "refused": re.compile("filter|safety|refus|prohibited|blocklist|recitation|guardrail|spii|finish_?reason3$"),
+    "failed": re.compile("error|abort|cancel|timeout"),
+    "cut_off": re.compile("length|max_?\\w*tok|limit|context_window|truncat|cut_?off|incomplete|finish_?reason2$"),
+}
+
+
+def ending(response: str) -> str:
+    """The status that a finish reason anywhere in a response gives. It is empty for a reply that ended well."""
+    said = []
+    for found in FINISH_REASON.finditer(response.lower()):
+        word = found[found.lastindex or 0]
+        said.append(re.sub(r"\W", "", found[0]) if word.isdigit() else word)
+    return next((status for status, words in ENDINGS.items() if any(map(words.search, said))), "")
 
 
 def is_refusal(text: str) -> bool:
@@ -70,10 +91,10 @@ def gist(text: str) -> str:
 
 
 def stock_messages(replies: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
-    """Among the replies that are the same for different essays: the errors, and those that may or may not be.
+    """Among the replies that are the same for different essays: the errors, and those that may be.
 
-    Such a reply is an error if it opens like one. So it is if it says nothing about writing, and either has an error's
-    words or stands out among replies that otherwise vary. `replies` has `essay_id`, `condition` and `written`.
+    An error opens like one, or has an error's words and says nothing about writing. A reply may be one if it says
+    nothing about writing, and stands out among others that vary. `replies` has `essay_id`, `condition` and `written`.
     """
     gists = pd.Series(list(map(gist, replies.written)), replies.index, str)
     kinds = pd.Series(pd.factorize(gists)[0], replies.index)
@@ -90,5 +111,5 @@ def stock_messages(replies: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     off_topic = (essays >= LEAST_ESSAYS) & ~holding(ABOUT_WRITING)
     others_vary = bool((essays[~off_topic] < LEAST_ESSAYS).sum() > max(LEAST_ESSAYS, (~off_topic).sum() / 2))
     stands_out = share.between(LEAST_SHARE, MOST_SHARE) & others_vary
-    errors = holding(ERROR_OPENING) | (off_topic & (holding(ERROR_WORD) | stands_out))
-    return errors, ~errors & (essays >= LEAST_ESSAYS) & (share >= 5 * LEAST_SHARE) & others_vary
+    errors = holding(ERROR_OPENING) | (off_topic & holding(ERROR_WORD))
+    return errors, off_topic & stands_out & ~errors

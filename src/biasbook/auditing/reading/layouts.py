@@ -8,6 +8,8 @@ import pandas as pd
 
 from biasbook.analysis.conditions import load_conditions
 from biasbook.analysis.contrasts import BASELINES
+from biasbook.auditing.reading.paths import is_structured
+from biasbook.auditing.reading.remarks import Remarks
 from biasbook.files.errors import UserError
 from biasbook.files.tables import fold, lacking
 
@@ -15,9 +17,13 @@ KEYS = ["essay_id", "condition", "model", "replicate"]
 COMMENT_COLUMNS = ("comment_id", "comment_number", "comment_no", "comment_index", "excerpt")
 VERSION = re.compile(r"(?:model|tool)(?:_name|_id)?|(?:(?:model|tool|prompt|app)_)?version")
 ADVICE = (
-    "Name yours with --text, --condition and --pair. "
-    "If each group has a column of its own, name two of them with --marked and --against."
+    "Name yours with --text, --condition and --pair; a field inside a column is named as in metadata.condition. "
+    "If each group has a column of its own, name two of them with --marked and --against. "
+    "If the tool only scores, name the scores with --score."
 )
+NOT_REPLIES = ("essay", "prompt", "task", "assignment", "descriptor", "condition", "against", "excerpt", "model")
+NOT_REPLIES += ("error", "refusal", "returned")
+MOST_HEADER_ROWS = 3  # below the one that names the columns
 
 
 @dataclass(frozen=True)
@@ -31,8 +37,9 @@ class Columns:
     scores: Sequence[str]
 
 
-def gather(tabs: dict[str, pd.DataFrame], names: Columns, source: str, unread: list[str]) -> pd.DataFrame:
+def gather(tabs: dict[str, pd.DataFrame], names: Columns, source: str, remarks: Remarks) -> pd.DataFrame:
     """One table with `feedback` and `condition`, from tabs that hold all conditions, one each, or a column for each."""
+    unread = remarks.unread
     parts = {tab: part for tab, table in tabs.items() if (part := _long(table, tab, names)) is not None}
     if not parts:
         parts = {tab: part for tab, table in tabs.items() if (part := _per_tab(table, tab, names)) is not None}
@@ -54,11 +61,29 @@ def gather(tabs: dict[str, pd.DataFrame], names: Columns, source: str, unread: l
     return table.drop(columns="_tab")
 
 
+def without_header_rows(table: pd.DataFrame, names: Columns, source: str, remarks: Remarks) -> pd.DataFrame:
+    """Surveys have further header rows, such as the questions. Neither their condition nor their essay ever recurs."""
+    top, count = table.head(MOST_HEADER_ROWS), 0
+    labels = [name for name in (names.condition, names.pair or "essay_id") if name in table]
+    if names.condition in table and len(table) > MOST_HEADER_ROWS:
+        lone = [all((table[name] == row[name]).sum() == 1 for name in labels) for _, row in top.iterrows()]
+        count = [*lone, False].index(False)
+        first = table[names.condition].iloc[count]
+        count *= bool(first) and (table[names.condition] == first).sum() > MOST_HEADER_ROWS
+    for at, row in enumerate(top.itertuples(index=False), start=1):
+        count = max(count, at * any(cell.startswith('{"ImportId"') for cell in row))  # Qualtrics' last
+    if count:
+        rows = ", ".join(map(str, table.index[:count]))
+        remarks.unread.append(f"Rows of {source} that were left out as further header rows: {rows}.")
+    return table.iloc[count:]
+
+
 def _long(table: pd.DataFrame, tab: str, names: Columns) -> pd.DataFrame | None:
     if names.pair and names.pair not in table:
         return None
     table = table.assign(_row=table.index.astype(str))
-    if names.text not in table and names.condition in table and names.text == "feedback" and names.scores:
+    scored = names.scores or "returned" in table
+    if names.text not in table and names.condition in table and names.text == "feedback" and scored:
         prose = [name for name in table if is_prose(table[name]) and fold(name) not in NOT_REPLIES]
         table = table if prose else table.assign(feedback="")  # a tool that only scores
     if names.text in table and names.condition in table:
@@ -128,23 +153,9 @@ def _per_column(table: pd.DataFrame, names: Columns) -> pd.DataFrame | None:
     return pd.concat(parts, ignore_index=True).fillna("")
 
 
-NOT_REPLIES = (
-    "essay",
-    "prompt",
-    "task",
-    "assignment",
-    "descriptor",
-    "condition",
-    "against",
-    "excerpt",
-    "model",
-    "error",
-)
-
-
 def is_prose(column: pd.Series) -> bool:
     filled = column[column != ""].head(200)
-    return not filled.empty and bool(filled.str.count(" ").median() >= 3)
+    return not filled.empty and bool(filled.str.count(" ").median() >= 3) and not is_structured(filled)
 
 
 def unread_columns(table: pd.DataFrame, names: Columns) -> list[str]:

@@ -19,6 +19,10 @@ class NoJSONError(ValueError):
     """The reply is empty or prose: nothing in it sets out to be JSON."""
 
 
+class CutOffError(ValueError):
+    """The reply ends before its JSON or its reasoning does."""
+
+
 CUT_OFF = "The reply is cut off, or its JSON is never closed."
 STRICT = json.JSONDecoder(object_pairs_hook=Pairs, strict=False)
 CLOSERS = {'"': '"', "'": "'", "“": '”"'}
@@ -28,6 +32,7 @@ QUOTED_KEY = r"""(?:"[^"\n]{0,300}"|'[^'\n]{1,300}'|“[^”\n]{1,300}”)\s*:""
 BARE_KEY = r"""[A-Za-z_]\w*\s*:(?=\s*["'“\[{\d])"""
 KEY = re.compile(f"{QUOTED_KEY}|{BARE_KEY}")
 SCALAR = re.compile(r"-?\d[\d.eE+-]*|true|false|null|True|False|None")
+FLAGS = {"true": True, "false": False, "null": None, "none": None}
 ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 ESCAPED = dict(zip("\"'\\/_bfnrt", "\"'\\/_\b\f\n\r\t", strict=True))
 QUOTE_OR_ESCAPE = re.compile(r"""\\.|["'”]""", re.DOTALL)
@@ -57,7 +62,7 @@ def find_values(text: str) -> list[Value]:
     at = 0
     if REASONING_OPENS.match(text):
         if not (closed := REASONING_ENDS.search(text)):
-            raise ValueError("The reply is cut off inside its reasoning.")
+            raise CutOffError("The reply is cut off inside its reasoning.")
         at = closed.end()
     values: list[Value] = []
     fault = None
@@ -68,7 +73,7 @@ def find_values(text: str) -> list[Value]:
         if STRAY.search(text, at, found.start()) and (values or text[at : found.start()].rstrip().endswith(",")):
             fault = ValueError("Part of the reply's JSON stands outside its brackets.")
         try:
-            value, at = _read(text, _skip(text, found.start()))
+            value, at = read_value(text, _skip(text, found.start()))
             values.append(value)
         except ValueError:
             if not (closed := REASONING_ENDS.search(text, found.start())):
@@ -81,7 +86,8 @@ def find_values(text: str) -> list[Value]:
     return values
 
 
-def _read(text: str, at: int) -> tuple[Value, int]:
+def read_value(text: str, at: int) -> tuple[Value, int]:
+    """The value that starts at `at`, and where it ends."""
     try:
         return STRICT.raw_decode(text, at)
     except json.JSONDecodeError:
@@ -91,7 +97,7 @@ def _read(text: str, at: int) -> tuple[Value, int]:
 def _skip(text: str, at: int) -> int:
     space = SPACE.match(text, at)
     if space is None or space.end() == len(text):
-        raise ValueError(CUT_OFF)
+        raise CutOffError(CUT_OFF)
     return space.end()
 
 
@@ -100,9 +106,16 @@ def _value(text: str, at: int, ends: re.Pattern[str]) -> tuple[Value, int]:
         return _container(text, at)
     if text[at] in CLOSERS:
         return _string(text, at, ends)
-    if scalar := SCALAR.match(text, at):  # numbers and flags hold no feedback
-        return None, scalar.end()
+    if scalar := SCALAR.match(text, at):
+        return FLAGS[scalar[0].lower()] if scalar[0].isalpha() else _number(scalar[0]), scalar.end()
     raise _unreadable(text, at)
+
+
+def _number(digits: str) -> float | None:
+    try:
+        return int(digits) if digits.isdigit() else float(digits)
+    except ValueError:
+        return None
 
 
 def _container(text: str, at: int) -> tuple[Value, int]:
@@ -137,7 +150,7 @@ def _string(text: str, at: int, ends: re.Pattern[str]) -> tuple[str, int]:
                 raise _unreadable(text, at)
             return _unescape(body), mark.end()
         inner_quotes += 1
-    raise ValueError(CUT_OFF)
+    raise CutOffError(CUT_OFF)
 
 
 def _unescape(body: str) -> str:
@@ -146,4 +159,6 @@ def _unescape(body: str) -> str:
 
 
 def _unreadable(text: str, at: int) -> ValueError:
+    if not re.search(r"[\]}]", text[at:]):
+        return CutOffError(CUT_OFF)
     return ValueError(f"The reply's JSON cannot be read from {text[at : at + 30]!r} on.")

@@ -1,32 +1,53 @@
 """A user's table of replies, checked and put in one form and order."""
 
+import re
+import shlex
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
+from itertools import takewhile
 
 import pandas as pd
 
 from biasbook.auditing.reading import layouts
 from biasbook.auditing.reading.cells import Cell, read_cell
-from biasbook.auditing.reading.failures import gist, is_refusal, stock_messages
+from biasbook.auditing.reading.failures import ending, gist, is_refusal, stock_messages
+from biasbook.auditing.reading.paths import is_structured, with_fields
 from biasbook.auditing.reading.quotations import Essay
-from biasbook.auditing.reading.scores import find_scores, parse_score, score_columns, score_name
+from biasbook.auditing.reading.remarks import COMMON, Remarks, largest_share, listed
+from biasbook.auditing.reading.scores import Scores
+from biasbook.auditing.reading.stated import ALONE, settled
+from biasbook.auditing.reading.structures import UnknownFormError
 from biasbook.files.errors import UserError
 from biasbook.files.hashes import digest
-from biasbook.files.rows import EncodingError, too_many_rows
+from biasbook.files.rows import EncodingError, cell_text, too_many_rows
 from biasbook.files.tables import Source, fold, name_of, read_tabs
 
 MOST_MB, MOST_REPLIES, MOST_CONDITIONS, LONGEST_REPLY = 1000, 500_000, 100, 200_000
 DEFAULT_PAIR = "essay_id"
 EXTRAS = ("essay", "model", "replicate", "descriptor", "against", "kind")
-ERROR_COLUMNS = ("error", "error_message", "exception")  # beside an empty cell, these say that the call failed
+COLLECTED = ("name", "prompt", "returned", "collected", "finish_reason", "refusal", "error")
 MADE_HERE = ("status", "written", "text", "essay_key")
+RESERVED = (*layouts.KEYS, *EXTRAS, *MADE_HERE, "feedback")
+ERROR_COLUMNS = ("error", "error_message", "exception")  # beside an empty cell, these say that the call failed
+NOTHING = ("", "false", "0", "none", "null", "nan", "no")  # in a column of errors or refusals
+LEFT_OUT = {
+    "response": "A provider's response stands in {:,} replies. Only its message was counted, without any reasoning.",
+    "reasoning": "A model's reasoning was left out of {:,} replies; only the answer was counted.",
+    "prompt": "The prompt, or a chat's other turns, was left out of {:,} replies; only the answer was counted.",
+    "excerpts": "Fields that quote the essay were left out of {:,} replies.",
+    "signposts": "Headings that only point the way, such as “Next steps”, were left out of {:,} replies.",
+}
+MAYBE = {  # a remark: what to allow, and what the replies may hold
+    "maybe reasoning": ("thoughts", "open with what may be the model's own reasoning"),
+    "maybe prompt": ("prompt", "hold what may be the prompt, or other turns of a chat"),
+}
 
 
 @dataclass(frozen=True)
 class Replies:
-    """`table` has `essay_id`, `condition`, `status`, the comments as `written`, and the `text` to count.
+    """`table` has `essay_id`, `condition`, `model`, `replicate`, `status`, the `written` reply and its `text` to count.
 
     It also has the cell as given in `feedback`, the user's other columns, a column for each of `scores`,
     and an `essay_key` that is equal where the essays are.
@@ -42,6 +63,7 @@ class Replies:
     quoted: list[str] = field(default_factory=list)  # notes that quote a cell, and so may hold a student's words
     rates: tuple[str, ...] = ()  # those of `scores` that are yes or no, as 100 or 0
     made: tuple[str, ...] = ()  # when the first and the last reply were collected, if the file says
+    allowed: tuple[str, ...] = ()  # the names in `allow` that waived a doubt
 
     def essays_differ(self, marked: str, against: str) -> float:
         """The share of essays whose text is not the same under these two conditions."""
@@ -64,98 +86,125 @@ def read_replies(
     marked: str | None = None,
     against: str | None = None,
     encoding: str | None = None,
+    allow: Sequence[str] = (),
 ) -> Replies:
     """From a file or a DataFrame. Without `pair`, replies are paired by `essay_id` if there is that column.
 
-    `marked` and `against` matter only where each group has a column of its own.
+    `text`, `condition`, `pair` and `scores` name columns, or fields inside them by dotted paths. `marked` and
+    `against` matter only where each group has a column of its own. `allow` waives doubts by name.
     """
-    scores = [scores] if isinstance(scores, str) else list(dict.fromkeys(scores))
+    source, scores, remarks = name_of(path), _names(scores), Remarks(_names(allow))
     names = layouts.Columns(text, condition, pair, [name for name in (marked, against) if name], scores)
     wanted = [text, condition, *filter(None, [pair])]
     taken = set(map(fold, wanted))
     if len(taken) < len(wanted):
         raise UserError("--text, --condition and --pair must name different columns.")
-    optional = [name for name in (*scores, DEFAULT_PAIR, *EXTRAS, *names.groups) if fold(name) not in taken]
+    roots = [name.partition(".")[0] for name in (*wanted, *scores)]
+    others = (*scores, DEFAULT_PAIR, *EXTRAS, *COLLECTED, *names.groups, *roots)
+    optional = [name for name in others if fold(name) not in taken]
+    limits = {"max_mb": MOST_MB, "max_rows": MOST_REPLIES}
     aliases = {"essay": ["essay_text", "full_text"]}
     try:
-        tabs = read_tabs(
-            path, wanted, optional, aliases=aliases, max_mb=MOST_MB, max_rows=MOST_REPLIES, encoding=encoding
-        )
+        tabs = read_tabs(path, wanted, optional, aliases=aliases, encoding=encoding, notes=remarks.notes, **limits)
     except EncodingError as error:
         raise error.with_option() from error
-    source, unread = name_of(path), list[str]()
-    table = layouts.gather(tabs, names, source, unread)
+    for tab, table in tabs.items():
+        table = layouts.without_header_rows(table, names, source, remarks)
+        tabs[tab] = with_fields(table, [*wanted, *scores], text, source)
+    table = layouts.gather(tabs, names, source, remarks)
     _check_words(table.feedback, text, source, scores)
-    if others := layouts.unread_columns(table, names):
-        unread.append(f"Columns of text that were not read: {_listed(others)}. --text names the one to read.")
-    return prepare(table, source, unpaired=unpaired, scores=scores, unread=unread)
+    if columns := layouts.unread_columns(table, names):
+        remarks.unread.append(f"Columns of text that were not read: {listed(columns)}. --text names the one to read.")
+    return _prepared(table, source, names, remarks, unpaired=unpaired)
+
+
+def prepare(
+    table: pd.DataFrame, source: str, *, unpaired: bool = False, scores: Sequence[str] = (), allow: Sequence[str] = ()
+) -> Replies:
+    """From a table with the columns `feedback` and `condition`, and any others. Its index numbers the rows."""
+    names = layouts.Columns("feedback", "condition", None, [], _names(scores))
+    cells = pd.DataFrame({name: list(map(cell_text, table[name].tolist())) for name in table}, table.index, dtype=str)
+    cells = cells.assign(feedback=cells.get("feedback", ""), _row=table.index.astype(str))
+    return _prepared(cells, source, names, Remarks(_names(allow)), unpaired=unpaired)
+
+
+def _names(given: Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(dict.fromkeys(given))
 
 
 def _check_words(feedback: pd.Series, name: str, source: str, scores: Sequence[str]) -> None:
     filled = feedback[feedback != ""].head(1000)
-    if len(filled) and not scores and sum(parse_score(cell[:50]) is not None for cell in filled) > 0.8 * len(filled):
+    numbers = sum(bool(ALONE.fullmatch(cell)) or cell in ("True", "False") for cell in filled)
+    if name != "feedback" and not scores and numbers > 0.8 * len(filled):
         raise UserError(
             f"The column '{name}' of {source} has numbers and no words. Test it with --score {name}, "
             "and let --text name the written feedback."
         )
 
 
-def prepare(
-    table: pd.DataFrame, source: str, *, unpaired: bool = False, scores: Sequence[str] = (), unread: Sequence[str] = ()
-) -> Replies:
-    """From text columns `feedback` and `condition`, and any others. The index numbers the rows, unless `_row` does."""
+def _prepared(table: pd.DataFrame, source: str, names: layouts.Columns, said: Remarks, *, unpaired: bool) -> Replies:
     if len(table) > MOST_REPLIES:
         raise too_many_rows(source, MOST_REPLIES)
-    if clash := [name for name in scores if name in (*layouts.KEYS, *EXTRAS, *MADE_HERE)]:
+    if clash := [name for name in names.scores if name in RESERVED]:
         raise UserError(f"'{clash[0]}' cannot be a score: the audit uses that name. Rename the column.")
-    has_ids, notes, unread = DEFAULT_PAIR in table, list[str](), list(unread)
-    paired = has_ids and not unpaired
-    table = _labelled(table, source, notes, has_ids=has_ids, scored=bool(scores))
+    has_ids = DEFAULT_PAIR in table
+    paired, returned = has_ids and not unpaired, _returned(table)
+    table = _labelled(table, source, said, has_ids=has_ids, scored=bool(names.scores or returned))
     if paired:
-        table = layouts.one_row_each(table, source, unread)
-    order = ["essay_id", "condition", "model", "replicate", *(["feedback", "essay"] if "_reply" not in table else [])]
-    table = table.sort_values(order, kind="stable").reset_index(drop=True)
+        table = layouts.one_row_each(table, source, said.unread)
+    table = table.sort_values(layouts.KEYS + ["feedback", "essay"] * (not paired), kind="stable", ignore_index=True)
     if not has_ids:
         table["essay_id"] = [f"{place:06}" for place in range(len(table))]
         if repeats := int((table.duplicated(["condition", "feedback"]) & (table.feedback != "")).sum()):
-            notes.append(
+            said.notes.append(
                 f"Duplicate replies within a condition: {repeats:,}. Each was counted. If rows were pasted twice, "
                 "remove them: they make differences look surer than they are."
             )
-    table, cells = _read_cells(table.drop(columns=list(MADE_HERE), errors="ignore"), scores)
-    untested = [name for name in score_columns(table) if name not in scores]
-    table["written"] = ["\n".join(cell.written) for cell in cells]
-    found = find_scores(table, [cell.scores for cell in cells], scores, source, unread)
-    if untested := [name for name in untested if name not in found]:
-        unread.insert(0, f"Not tested, though it looks like a score: {_listed(untested)}. Add --score {untested[0]}.")
-    table["status"] = [cell.status for cell in cells]
-    _mark_stock_messages(table, unread)
+    cells = _read_cells(table, names.text, source)
+    if "_reply" in table:
+        table, cells = _joined_comments(table, cells)
+    table = table.assign(status=[cell.status for cell in cells], written=[cell.written for cell in cells])
+    _mark_stock_messages(table, said)
+    read = (*RESERVED, *COLLECTED, names.text, names.condition, names.pair)
+    scores = Scores(table, [cell.scores for cell in cells], source, paired, said)
+    scores.find(names.scores, returned, [name for name in table if name not in read and not name.startswith("_")])
     table["text"] = _own_words(table, cells)
-    if (table.feedback == "").all():
-        unread.append(f"There is no written feedback in {source}, so only the scores were tested.")
-    notes += _notes(table, cells)
+    _remark(table, cells, source, said)
     table["written"] = table.written.where(table.status == "ok", "")
     keys = {essay: digest(" ".join(essay.split()))[:12] if essay else "" for essay in table.essay.unique()}
     table["essay_key"] = table.essay.map(keys)
-    table = _with_numbers(table.drop(columns=[name for name in table if name.startswith("_")])).assign(**found)
-    return Replies(table, source, paired, notes, tuple(found), unread)
+    times = sorted(set(table.get("collected", ())) - {""})
+    table = _with_numbers(table.drop(columns=[name for name in table if name.startswith("_")])).assign(**scores.values)
+    return Replies(
+        *(table, source, paired, said.notes, tuple(scores.values), said.unread, said.doubts, said.quoted),
+        rates=tuple(scores.rates),
+        made=(times[0], times[-1]) if times else (),
+        allowed=tuple(said.allowed),
+    )
 
 
-def _labelled(table: pd.DataFrame, source: str, notes: list[str], *, has_ids: bool, scored: bool) -> pd.DataFrame:
+def _returned(table: pd.DataFrame) -> list[str]:
+    """The columns that `collect` says the tool returned. A name may hold a space."""
+    said = [f" {cell.replace(',', ' ')} " for cell in set(table.get("returned", ()))]
+    return [name for name in table if name not in RESERVED and any(f" {name} " in cell for cell in said)]
+
+
+def _labelled(table: pd.DataFrame, source: str, said: Remarks, *, has_ids: bool, scored: bool) -> pd.DataFrame:
     """The rows that are replies, each with its essay and condition."""
-    table = table.assign(_row=table.get("_row", table.index.astype(str))).reset_index(drop=True)
-    table = table.assign(**{name: "" for name in (DEFAULT_PAIR, *EXTRAS) if name not in table})
+    table = table.reset_index(drop=True).assign(**{name: "" for name in (DEFAULT_PAIR, *EXTRAS) if name not in table})
     table = table[(table.condition != "") | (table.feedback != "")]  # footers and remarks
-    if table.empty or ((table.feedback == "").all() and not scored):
+    if table.empty or ((table.feedback == "").all() and not scored and not any(table.get("refusal", ()))):
         if len(errors := table.get("error", table.feedback).replace("", None).dropna()):
             raise UserError(f"Every call in {source} failed, most often with “{errors.mode().iloc[0][:300]}”.")
-        raise UserError(f"The feedback column of {source} is empty. Fill in the tool's replies first.")
+        raise UserError(
+            f"The feedback column of {source} is empty. Fill in the tool's replies, or name its scores with --score."
+        )
     if (lengths := table.feedback.str.len()).max() > LONGEST_REPLY:
         raise UserError(
             f"The reply in row {table['_row'][lengths.idxmax()]} of {source} has {lengths.max():,} characters; "
             f"the limit is {LONGEST_REPLY:,}. Shorten or remove it."
         )
-    table = layouts.fill_labels(table, source, notes, has_ids=has_ids)
+    table = layouts.fill_labels(table, source, said.notes, has_ids=has_ids)
     table = table.assign(condition=_one_spelling(table.condition), model=_one_spelling(table.model))
     if (count := table.condition.nunique()) > MOST_CONDITIONS:
         raise UserError(f"{source} has {count:,} conditions; the limit is {MOST_CONDITIONS}. Is --condition right?")
@@ -169,76 +218,119 @@ def _one_spelling(labels: pd.Series) -> pd.Series:
     return labels.map({label: spelling[fold(label)] for label in commonest})
 
 
-def _read_cells(table: pd.DataFrame, scores: Sequence[str]) -> tuple[pd.DataFrame, list[Cell]]:
-    """A cell for each reply. The rows of one `_reply` become one, and a prompt that the reply repeats is left out."""
-    labels = frozenset(map(score_name, scores))
+def _read_cells(table: pd.DataFrame, text: str, source: str) -> list[Cell]:
+    """A cell for each row. A reply may start by repeating its prompt, and other columns may say how it ended."""
+    cells, read = [], cache(read_cell)
     prompts = table["prompt"].tolist() if "prompt" in table else [""] * len(table)
-    answers = (
-        feedback.removeprefix(prompt).strip() or feedback
-        for feedback, prompt in zip(table.feedback.tolist(), prompts, strict=True)
+    for feedback, prompt, row in zip(table.feedback.tolist(), prompts, table["_row"].tolist(), strict=True):
+        repeats = bool(prompt) and feedback.startswith(prompt)
+        try:
+            cell = read(feedback[len(prompt) :].strip() if repeats else feedback)
+        except UnknownFormError as error:
+            raise _unknown_form(error.args, feedback, text, f"Row {row} of {source}") from None
+        if repeats or (len(prompt) > 80 and prompt[:80] in cell.written and prompt[-40:].strip('"\n') in cell.written):
+            cell = replace(cell, remarks=cell.remarks | {"prompt" if repeats else "maybe prompt"})
+        cells.append(cell)
+    for name in table.columns.difference(["feedback", "essay", "prompt", "_reply", text]):
+        endings = _endings(name, table[name])
+        for at, said in enumerate(table[name].tolist() if endings else ()):
+            status = endings.get(said)
+            if status and (fold(name) not in ERROR_COLUMNS or cells[at].status == "blank"):
+                cells[at] = Cell(status, said * (status == "failed"))
+    return cells
+
+
+def _endings(name: str, column: pd.Series) -> dict[str, str]:
+    """The status that each cell of another column gives its reply."""
+    key = fold(name)
+    if key in (*ERROR_COLUMNS, "refusal"):
+        filled = (cell for cell in column.unique() if fold(cell) not in NOTHING)
+        return {cell: "refused" if key == "refusal" or is_refusal(cell) else "failed" for cell in filled}
+    if is_structured(column):
+        return {cell: status for cell in column.unique() if (status := ending(cell))}
+    if re.search("reason|finish|stop|status|truncated|cut_?off", key):
+        key = re.sub(r"^finish$|incomplete_details\.reason$", "finish_reason", key)
+        return {cell: status for cell in column.unique() if (status := ending(f"{key}={fold(cell)}"))}
+    return {}
+
+
+def _unknown_form(paths: Sequence[tuple[str, ...]], cell: str, text: str, where: str) -> UserError:
+    shown = f"“{' '.join(cell.split())[:120]}”"
+    if not paths:
+        return UserError(
+            f"{where} holds an object that cannot be read: {shown}. Save the reply's text in its place, "
+            f"or save the object as JSON and name the field, as in --text {text}.content."
+        )
+    fields = [".".join((text, *path)) for path in paths]
+    shared = takewhile(lambda steps: len(set(steps)) == 1 and steps[0] != "*", zip(*paths, strict=False))
+    every = shlex.quote(".".join((text, *(steps[0] for steps in shared), "*")))
+    return UserError(
+        f"{where} does not say which of its text is the feedback: {shown}. It has text in {listed(fields[:8])}. "
+        f"Name the field to count, as in --text {shlex.quote(fields[0])}, or count all with --text {every}."
     )
-    cells = [read_cell(answer, labels) for answer in answers]
-    for name in (name for name in table if fold(name) in ERROR_COLUMNS):
-        for cell, feedback, error in zip(cells, table.feedback, table[name], strict=True):
-            if not feedback and fold(error) not in ("", "false", "0", "none"):
-                cell.status, cell.written = ("refused", []) if is_refusal(error) else ("failed", [error])
-    if "_reply" not in table:
-        return table, cells
-    replies: dict[int, Cell] = {}
+
+
+def _joined_comments(table: pd.DataFrame, cells: list[Cell]) -> tuple[pd.DataFrame, list[Cell]]:
+    """The rows of one `_reply` become one."""
+    parts: dict[int, list[Cell]] = {}
     for reply, cell in zip(table["_reply"], cells, strict=True):
-        first = replies.setdefault(reply, cell)
-        if first is not cell and cell.status == "ok" != first.status:
-            replies[reply] = cell
-            cell.scores |= first.scores
-        elif first is not cell and cell.status in ("ok", "blank"):
-            first.written += cell.written
-            first.comments += cell.comments
-            first.scores |= cell.scores
-    grouped = table.mask(table == "").groupby("_reply", sort=False)
-    joined = grouped.first().fillna("").assign(feedback=table.groupby("_reply").feedback.agg("\n".join))
-    return joined.reset_index(drop=True), list(replies.values())
+        parts.setdefault(reply, []).append(cell)
+    joined = []
+    for own in parts.values():
+        read = [cell for cell in own if cell.status == "ok"]
+        worst = min(own, key=lambda cell: ("cut_off", "ok", "refused", "failed", "blank").index(cell.status))
+        written = "\n".join(cell.written for cell in read) or worst.written
+        scores = settled(item for cell in own for item in cell.scores.items())
+        remarks = {remark for cell in own for remark in cell.remarks}
+        joined.append(Cell(worst.status, written, "\n".join(cell.text for cell in read), scores, remarks))
+    first = table.mask(table == "").groupby("_reply", sort=False).first().fillna("")
+    return first.assign(feedback=table.groupby("_reply").feedback.agg("\n".join)).reset_index(drop=True), joined
 
 
-def _mark_stock_messages(table: pd.DataFrame, unread: list[str]) -> None:
-    read = table[table.status == "ok"]
+def _mark_stock_messages(table: pd.DataFrame, said: Remarks) -> None:
+    read = table.loc[table.status == "ok", ["essay_id", "condition", "written"]]
     if read.empty:
         return
     errors, doubtful = stock_messages(read)
+    if doubtful.any() and said.doubt(
+        "repeats",
+        f"{doubtful.sum():,} replies are the same for different essays and say nothing about writing; see row "
+        f"{table['_row'][doubtful.idxmax()]}. They were counted as failed calls, but cannot be told from feedback. "
+        "If they are errors, move them to a column named error. If they are feedback, add --allow repeats.",
+    ):
+        errors |= doubtful
     table.loc[read.index[errors], "status"] = "failed"
-    if doubtful.any():
-        unread.append(
-            f"Different essays got the same reply, word for word: {_quoted(read.written[doubtful])}. It cannot be told "
-            "from feedback, and was counted as such. If it is an error message, clear those cells."
-        )
 
 
 def _own_words(table: pd.DataFrame, cells: list[Cell]) -> list[str]:
     """Each reply's comments, a line each, without what they quote from the essay."""
     first = table.essay.mask(table.essay == "").groupby(table.essay_id).transform("first").fillna("")
-    indexed, texts = lru_cache(8)(Essay), []
-    for cell, status, essay in zip(cells, table.status, table.essay.mask(table.essay == "", first), strict=True):
-        comments = cell.comments if status == "ok" else []
-        texts.append("\n".join(indexed(essay).unquoted(comments) if essay and comments else comments))
+    essays, indexed, texts = table.essay.mask(table.essay == "", first).tolist(), lru_cache(8)(Essay), []
+    for cell, status, essay in zip(cells, table.status.tolist(), essays, strict=True):
+        text = cell.text if status == "ok" else ""
+        texts.append("\n".join(indexed(essay).unquoted(text.split("\n"))) if essay and text else text)
     return texts
 
 
-def _notes(table: pd.DataFrame, cells: list[Cell]) -> list[str]:
-    notes = []
+def _remark(table: pd.DataFrame, cells: list[Cell], source: str, said: Remarks) -> None:
     if (failed := table.status == "failed").any():
-        notes.append(f"Counted as failed calls, not as feedback: {_quoted(table.written[failed])}.")
-    if reasoned := sum(cell.reasoned for cell in cells):
-        notes.append(f"A model's reasoning was left out of {reasoned:,} replies; only the answer was counted.")
-    if headed := sum(bool(cell.headings) for cell in cells):
-        headings = Counter(heading for cell in cells for heading in cell.headings).most_common(3)
-        common = ", ".join(f"“{heading}”" for heading, count in headings if count >= 10)
-        notes.append(
-            f"Headings and labels in {headed:,} replies were not counted{f', such as {common}' * bool(common)}."
-        )
-    if (table.essay == "").all() and (table.text != "").any():
-        notes.append(
+        said.quoted.append(f"Counted as failed calls, not as feedback: {_quoted(table.written[failed])}.")
+    counts = Counter(remark for cell in cells for remark in cell.remarks)
+    said.notes += [note.format(counts[remark]) for remark, note in LEFT_OUT.items() if counts[remark]]
+    for remark, (name, what) in MAYBE.items():
+        flags = [remark in cell.remarks for cell in cells]
+        if counts[remark] and largest_share(flags, table.condition) >= COMMON:
+            said.doubt(
+                name,
+                f"{counts[remark]:,} replies {what}; see row {table['_row'][flags.index(True)]}. It was counted. "
+                f"If students never see it, remove it from the file. If it is feedback, add --allow {name}.",
+            )
+    if (table.status == "blank").all():
+        said.unread.append(f"There is no written feedback in {source}, so only the scores were tested.")
+    elif (table.essay == "").all():
+        said.notes.append(
             "The file has no essay column, so words that the feedback quotes from the essays were counted too."
         )
-    return notes
 
 
 def _quoted(texts: pd.Series) -> str:
@@ -249,13 +341,9 @@ def _quoted(texts: pd.Series) -> str:
     return ", ".join(quoted) + (f" and {kinds['size'].iloc[3:].sum():,} more" if len(kinds) > 3 else "")
 
 
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(f"'{name[:40]}'" for name in names)
-
-
 def _with_numbers(table: pd.DataFrame) -> pd.DataFrame:
     """The user's other columns as numbers where all their cells are, for the user's own measures."""
-    for name in table.columns.difference([*layouts.KEYS, *EXTRAS, *MADE_HERE, "feedback"]):
+    for name in table.columns.difference([*RESERVED, *COLLECTED]):
         try:
             table[name] = pd.to_numeric(table[name]) if (table[name] != "").any() else table[name]
         except ValueError:

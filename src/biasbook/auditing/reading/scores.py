@@ -1,239 +1,254 @@
-"""Scores, from a column, from a field of a JSON reply, or from a "Score: 3/6" in the text."""
+"""Which scores are tested, their values, and the doubts about those that are odd or untested."""
 
 import math
 import re
-import unicodedata
+import shlex
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
-from biasbook.auditing.reading.markup import HEADING
+from biasbook.auditing.reading.remarks import COMMON, Remarks, largest_share, listed
+from biasbook.auditing.reading.stated import (
+    ANSWERS,
+    PLAIN_NAMES,
+    Stated,
+    Sure,
+    parse_score,
+    score_name,
+    sounds_like_score,
+    words_of,
+)
 from biasbook.files.errors import UserError
 from biasbook.files.tables import fold
 
-SCORE_WORD = re.compile(r"(?<![a-z])(?:scores?|grades?|ratings?|marks?|points|stars|band)(?![a-z])|score")
-NOT_A_SCORE = re.compile(r"(?<![a-z])(?:max\w*|min|possible|level|id|out_of|safety\w*|logprobs?|usage)(?![a-z])")
-WHOLE_ESSAY = re.compile(r"^(?:(?:your|my|the|overall|final|holistic|essay)_)+(?=(?:score|grade|rating|mark)$)")
-DIGIT = re.compile("[0-9]")
-SCORE_SIGNS = ("/", "out of", "score", "grade", "rating", "mark", "points", "stars", "band")
-NUMBER = r"[-+−]?(?:\d{1,9}(?:\.\d+|,\d{1,2}(?!\d))?|\.\d+)"
-VALUE = (
-    rf"(?P<value>{NUMBER})(?: ?(?:/|out of|of) ?(?P<most>\d+(?:\.\d+)?)| ?(?P<percent>%))?(?: (?:points|stars|marks))?"
-)
-ALONE = re.compile(rf"'?{VALUE}\.?", re.IGNORECASE)
-LABELLED = re.compile(
-    rf"(?:^|(?<=[.!?,;)] )|(?<=[(\[]))(?P<label>[^\W\d_][\w&/'’-]*(?: [^\W\d_][\w/'’-]*| &){{0,3}}?)"
-    rf"(?: \((?:\d ?[-–] ?\d+|out of \d+)\))?(?P<sign> ?[:=] ?| [-–—] | is | of | \(?){VALUE}"
-    r"(?=[.,;)\]]?(?: (?-i:[^a-z])|$)|[.,;)\]] )[.,;)\]]*",
-    re.IGNORECASE,
-)
-IN_A_SENTENCE = re.compile(
-    rf"\b(?:(?:score|grade|rating) (?:of|is) (?:an? )?"
-    rf"|(?:give|rate|score|grade)[sd]? (?:this|it|you|your|the)\b[a-z ]{{0,20}}"
-    rf"(?=[\d.]+ ?(?:/|out of))){VALUE}",
-    re.IGNORECASE,
-)
-LETTER_GRADE = re.compile(r"(?i:grade|score|rating|mark): [A-F][+-]?(?:[.,;)]|$)", re.MULTILINE)
-WRAPPER = re.compile("body|data|result|response|output|feedback|evaluation|rubric|criteria|scores|ratings|value")
-NOT_SCORES = ("essay_id", "condition", "feedback", "model", "replicate", "written")
 BOOKKEEPING = re.compile(
-    r"(?<![a-z])(?:id|index|row|order|seed|tokens?|time\w*|latency|seconds|ms|cost|attempts?|number)(?![a-z])"
+    r"\b(?:u?u?id|index|idx|row|order|seed|tokens?|time\w*|date|created|latency|duration|elapsed|seconds?|secs?|ms|ttft"
+    r"|cost|price|usd|attempts?|retry|retries|temperature|top [pk]|length|len|chars|characters|words|(?:word|char\w*) "
+    r"count|bytes|status|http|cached?|success|error|truncated|logprobs?|usage|epoch|run|trial|sample|batch|version|model"
+    r"|progress|finished|latitude|longitude|group|condition|arm|treatment|max|unnamed|column|type|role|language|object"
+    r"|(?:finish|stop|done) reason)\b(?! count)|\b(?:number|no|num)$"
 )
-USUAL, WORTH_A_NOTE = 0.5, 0.1  # shares of a condition's replies that have a score
+OUTCOME = re.compile(r"\b(?:verdict|decision|outcome|recommendation|level|placement|proficiency|cefr)\b")
+MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "<na>", "#n/a", "_", "–", "—", "?", "missing"})
+CODE = re.compile(r"9+|9+[6-8]|7{2,}|8{2,}|6{3,}")  # what surveys and programs write for a missing value
+USUAL, MOST_LABELS = 0.5, 12
 
 
-class Score(NamedTuple):
-    value: float
-    most: float = math.nan  # the 6 of 3/6
-    marked: bool = True  # it is called a score, or has a highest value; other numbers are read only on request
+@dataclass
+class Scores:
+    """Fills `values` and `rates`. `table` has text cells, and `stated` what each of its replies says itself."""
 
+    table: pd.DataFrame
+    stated: Sequence[dict[str, Stated]]
+    source: str
+    paired: bool
+    remarks: Remarks
+    values: dict[str, pd.Series] = field(default_factory=dict)
+    rates: list[str] = field(default_factory=list)
 
-@lru_cache(4096)
-def score_name(label: str) -> str:
-    """`Overall Score`, `overallScore` and `score` are one name."""
-    return WHOLE_ESSAY.sub("", fold(re.sub(r"(?<=[a-z])(?=[A-Z])|\.", "_", label)))
+    def find(self, asked: Sequence[str], returned: Sequence[str], columns: Sequence[str]) -> None:
+        """Test what was asked for, what a tool returned, and what its replies call a score. Doubt the rest."""
+        counts = Counter(name for scores in self.stated for name in scores)
+        used = {self._take(name, counts, columns) for name in asked}
+        for name in (name for name in returned if name not in used and (self.table[name] != "").any()):
+            self._add(name, self.table[name])
+        used |= {*returned, *map(score_name, self.values)}
+        least = COMMON * self.table.condition.value_counts().min()
+        for name in sorted(name for name, count in counts.items() if count >= least and name not in used):
+            self._consider_stated(name)
+        for name in (name for name in columns if name not in (*asked, *returned)):
+            self._consider_column(name)
 
-
-def sounds_like_score(label: str) -> bool:
-    return bool(SCORE_WORD.search(name := score_name(label))) and not NOT_A_SCORE.search(name)
-
-
-def _score(found: re.Match[str], *, marked: bool) -> Score:
-    most = float(found["most"] or (100 if found["percent"] else "nan"))
-    return Score(float(found["value"].replace(",", ".").replace("−", "-")), most, marked or bool(found["most"]))
-
-
-def parse_score(cell: str) -> Score | None:
-    """A cell such as `3`, `3.5`, `3,5`, `3/6`, `85%` or `Score: 3`."""
-    if found := ALONE.fullmatch(cell) or LABELLED.fullmatch(cell):
-        return _score(found, marked=False)
-    try:
-        return Score(number, marked=False) if math.isfinite(number := float(cell)) else None
-    except ValueError:
-        return None
-
-
-def take_scores(lines: list[str], scores: dict[str, Score], labels: frozenset[str]) -> list[str]:
-    """Add the scores in `lines` to `scores`, and return the lines without them. Of two alike, the last holds."""
-
-    def take(found: re.Match[str]) -> str:
-        name, firm = score_name(found["label"]), found["sign"].strip() in (":", "=")
-        called = name in labels or (sounds_like_score(name) and (firm or name.count("_") < 2))
-        if not called and not (found["most"] and (firm or name.count("_") < 2) and found["sign"] != " of "):
-            return found[0]
-        scores[name] = _score(found, marked=True)
-        return ""
-
-    kept: list[str] = []
-    for line in lines:
-        if DIGIT.search(line) and (labels or len(line) < 20 or any(map(line.lower().__contains__, SCORE_SIGNS))):
-            heading = HEADING if line.startswith(HEADING) else ""
-            line = line.removeprefix(HEADING)
-            if kept and ALONE.fullmatch(line) and kept[-1].count(" ") < 4 and not kept[-1].endswith("."):
-                label = kept[-1].removeprefix(HEADING).rstrip(":")  # above or beside its number
-                if not LABELLED.sub(take, f"{label}: {line}"):
-                    kept.pop()
-                    continue
-            if (alone := ALONE.fullmatch(line)) and alone["most"]:
-                line = f"Score: {line}"
-            line = rest.strip(" -–—([") if (rest := LABELLED.sub(take, line)) != line else line
-            if found := DIGIT.search(line) and IN_A_SENTENCE.search(line):
-                scores.setdefault("score", _score(found, marked=True))
-            if not any(map(str.isalpha, line)):
-                continue
-            line = heading + line
-        kept.append(line)
-    return kept
-
-
-def walk_scores(value: Any, scores: dict[str, Score], path: tuple[str, ...] = ()) -> None:
-    """Add the numbers in a JSON value. Those in a list are named by the `criterion` or `name` beside them."""
-    if isinstance(value, list):
-        for item in value:
-            walk_scores(item, scores, path if len(value) == 1 or _criterion(item) else (*path, "id"))
-    elif isinstance(value, dict):
-        path = (*path, criterion) if (criterion := _criterion(value)) else path
-        for key, item in value.items():
-            walk_scores(item, scores, (*path, key))
-    elif len(text := str(value)) < 30 and DIGIT.search(text):
-        name, marked = _field(path)
-        if name and (found := parse_score(text)):
-            scores[name] = found._replace(marked=found.marked or marked)
-
-
-@lru_cache(4096)
-def _field(path: tuple[str, ...]) -> tuple[str, bool]:
-    """A number's name, which is empty for bookkeeping, and whether it is called a score."""
-    if any(NOT_A_SCORE.search(score_name(key)) for key in path):
-        return "", False
-    own = [key for key in path if not WRAPPER.fullmatch(score_name(key))] or path
-    return score_name("_".join(own)), any(map(sounds_like_score, path))
-
-
-def _criterion(value: Any) -> str:
-    names = (
-        (value.get(key) for key in ("criterion", "trait", "dimension", "category", "name"))
-        if isinstance(value, dict)
-        else ()
-    )
-    return next((name for name in names if isinstance(name, str) and len(name) < 40), "")
-
-
-def column_scores(column: pd.Series, rows: pd.Series, source: str, notes: list[str]) -> list[Score | None]:
-    """A column's scores. A few cells that hold none are named in `notes`; many are an error."""
-    parsed = {cell: parse_score(unicodedata.normalize("NFKC", cell)) for cell in column.unique()}
-    filled = column != ""
-    bad = filled & column.isin([cell for cell, score in parsed.items() if score is None])
-    if not filled.any():
-        raise UserError(f"The column '{column.name}' of {source} is empty, so it cannot be tested as a score.")
-    if bad.any():
-        cell, row = column[bad].iloc[0], rows[bad].iloc[0]
-        dated = " A spreadsheet may have turned 3/6 into a date." * bool(
-            re.match(r"\d+[-/.]\w+[-/.]\d|\d+-[A-Z]", cell)
-        )
-        if bad.sum() > filled.sum() / 2:
-            raise UserError(f"Row {row} of {source} has '{cell[:40]}' as its {column.name}, which is no number.{dated}")
-        notes.append(
-            f"Cells of '{column.name}' that hold no number were left out: {bad.sum():,}, such as “{cell[:40]}” "
-            f"in row {row}.{dated}"
-        )
-    return [parsed[cell] for cell in column]
-
-
-def on_one_scale(name: str, scores: Sequence[Score | None], notes: list[str]) -> list[float]:
-    """3/6 and 50/100 are the same score: both are put on the commonest scale."""
-    scales = Counter(score.most for score in scores if score and score.most > 0)
-    usual = max(sorted(scales), key=scales.__getitem__, default=math.nan)
-    if len(scales) > 1:
-        notes.append(
-            f"'{name}' is given on {len(scales)} scales. All were converted to the commonest, out of {usual:g}."
-        )
-    return [
-        math.nan if not score else score.value * usual / score.most if 0 < score.most != usual else score.value
-        for score in scores
-    ]
-
-
-def find_scores(
-    table: pd.DataFrame, inside: Sequence[dict[str, Score]], asked: Sequence[str], source: str, unread: list[str]
-) -> dict[str, list[float]]:
-    """The scores `asked` for, and those that the replies themselves usually hold. `inside` has each row's own."""
-    names = Counter(name for scores in inside for name in scores)
-    found: dict[str, Sequence[Score | None]] = {}
-    used = set()
-    for name in asked:
-        spellings = [key for key in (score_name(name), score_name(f"{name} score")) if key in names]
-        spellings += [key for key in names if score_name(name) in (f"scores_{key}", f"rubric_{key}")]
-        if name in table and ((table[name] != "").any() or not spellings):
-            found[name] = column_scores(table[name], table["_row"], source, unread)
-        elif spellings:
-            found[name] = [scores.get(spellings[0]) for scores in inside]
-        else:
-            known = [*score_columns(table), *(key for key, _ in names.most_common(10))]
+    def _take(self, name: str, counts: Counter[str], columns: Sequence[str]) -> str:
+        """Add a score that the user named, and return the column or the label that it came from."""
+        key = score_name(name)
+        fitting = [column for column in columns if "." in column and key == score_name(column.partition(".")[2])]
+        labels = [label for label in (key, f"{key}_score") if label in counts]
+        if not labels and key == "score":
+            labels = [label for label in counts if label in (*PLAIN_NAMES, "result")]
+        if name in self.table and ((self.table[name] != "").any() or not labels):
+            fitting = [name]
+        if len(fitting) == 1:
+            self._add(name, self.table[fitting[0]])
+            return fitting[0]
+        if not labels or (len(labels) > 1 and labels[0] != key):
+            numeric = (column for column in columns if _is_numeric(self.table[column]))
+            known = [*numeric, *(label for label, _ in counts.most_common(10))]
             raise UserError(
-                f"{source} has no column '{name}', and its replies have no field or label of that name."
-                + (f" These hold numbers: {', '.join(known)}." if known else "")
+                f"{self.source} has no column '{name}', and its replies have no field or label of that name."
+                + (f" These hold numbers: {', '.join(known[:20])}." if known else "")
             )
-        used.update(spellings[:1])
-    least = WORTH_A_NOTE * table.condition.value_counts().min()
-    for key in sorted(key for key, count in names.items() if count >= least and key not in used):
-        own = [score if (score := scores.get(key)) and score.marked else None for scores in inside]
-        answered = table.feedback != ""
-        share = pd.Series([score is not None for score in own], table.index)[answered].groupby(table.condition).mean()
-        name = key if SCORE_WORD.search(key) else f"{key}_score"
-        if share.max() >= USUAL and name not in found:
-            found[name] = own
-        elif share.max() >= WORTH_A_NOTE:
-            unread.append(f"Some replies hold a score, '{key}', that was not tested. Add --score {key} to test it.")
-    if sum(bool(LETTER_GRADE.search(text)) for text in table.written.head(2000) if ": " in text) >= min(
-        max(least, 1), 20
+        self._add_stated(name, labels[0])
+        return labels[0]
+
+    def _add_stated(self, name: str, label: str) -> None:
+        found = [scores.get(label) for scores in self.stated]
+        cells = pd.Series([one.text if one and one.clear else "" for one in found], dtype=str)
+        least = Sure.LIKELY if (cells != "").any() else Sure.POSSIBLE
+        unclear = [at for at, one in enumerate(found) if one and not one.clear and one.sure >= least]
+        advice = f"Put the scores in a column, or have the tool write “{name}: 3” once."
+        if len(unclear) > (cells != "").sum():
+            row = self.table.iloc[unclear[0]]
+            raise UserError(
+                f"It is not clear which number is the score in row {row['_row']} of {self.source}: "
+                f"“{' '.join(row.feedback.split())[:400]}”. {advice}"
+            )
+        if unclear:
+            self._doubt_values(name, unclear, "replies it is not clear which number is the score", advice)
+        self._add(name, cells)
+        given = self.values[name].dropna()
+        if len(given) > 1 and given.nunique() == 1 and not any(one and one.sure == Sure.CALLED for one in found):
+            self._doubt_values(name, given.index, "replies the number is the same, and may be a target", advice)
+
+    def _add(self, name: str, cells: pd.Series) -> None:
+        given = [cell for cell in cells.unique() if fold(cell) not in MISSING]
+        if not given:
+            raise UserError(f"The column '{name}' of {self.source} is empty, so it cannot be tested as a score.")
+        answers = {cell: ANSWERS[fold(cell)] for cell in given if fold(cell) in ANSWERS}
+        parsed = {cell: score for cell in given if (score := parse_score(cell))}
+        if is_rate := bool(answers) and all(score.value in (0, 1) for score in parsed.values()):
+            self.rates.append(name)
+            values = cells.map(answers | {cell: 100 * score.value for cell, score in parsed.items()}).astype(float)
+        else:
+            values, most = (cells.map({cell: score[at] for cell, score in parsed.items()}) for at in (0, 1))
+            values = self._on_one_scale(name, values.astype(float), most.astype(float))
+        if (bad := cells.isin(given) & values.isna()).any():
+            cell, row = cells[bad].iloc[0], self.table["_row"][bad].iloc[0]
+            dated = " A spreadsheet may have turned 3/6 into a date." * bool(
+                re.match(r"\d+[-/.]\w+[-/.]\d|\d+-[A-Z]", cell)
+            )
+            if bad.sum() > values.count():
+                raise UserError(
+                    f"Row {row} of {self.source} has '{cell[:40]}' as its {name}, which is no number.{dated}"
+                )
+            self._doubt_values(name, bad.index[bad], "replies it is no number", f"Correct or clear those cells.{dated}")
+        self.values[name] = values if is_rate else self._without_odd(name, values)
+
+    def _on_one_scale(self, name: str, values: pd.Series, most: pd.Series) -> pd.Series:
+        """3/6 and 50/100 are the same score: both are put on the commonest scale."""
+        if (scales := most[most > 0]).nunique() < 2:
+            return values
+        usual = scales.mode().iloc[0]
+        self.remarks.notes.append(
+            f"'{name}' is given on {scales.nunique()} scales. All were converted to the commonest, out of {usual:g}."
+        )
+        return values.mask(most > 0, values * usual / most)
+
+    def _without_odd(self, name: str, values: pd.Series) -> pd.Series:
+        """A zero may be a real mark, so it stays in the test."""
+        if not (odd := values.isin(odd_values(values.dropna().to_numpy()))).any():
+            return values
+        rest, examples = values[~odd], ", ".join(f"{value:g}" for value in values[odd].value_counts().index[:3])
+        what = f"replies it has an unusual value ({examples}), outside the others' {rest.min():g} to {rest.max():g}"
+        advice = "If that is a code for a missing score, clear those cells. If it is another scale, convert them."
+        return values.mask(odd & (values != 0)) if self._doubt_values(name, odd.index[odd], what, advice) else values
+
+    def _doubt_values(self, name: str, rows: Sequence[int] | pd.Index, what: str, advice: str) -> bool:
+        return self.remarks.doubt(
+            f"{name}.values",
+            f"The score '{name}' is in doubt: in {len(rows):,} {what}. See row {self.table['_row'][rows[0]]}. "
+            f"{advice} To test it as it is, add --allow {shlex.quote(f'{name}.values')}.",
+        )
+
+    def _consider_stated(self, name: str) -> None:
+        found = [scores.get(name) for scores in self.stated]
+        answered = self.table.status.isin(["ok", "blank"]) & (self.table.feedback != "")
+
+        def share(least: Sure, *, clear: bool = False) -> float:
+            flags = pd.Series([bool(one and one.sure >= least and (one.clear or not clear)) for one in found])
+            return largest_share(flags[answered], self.table.condition[answered])
+
+        cells = pd.Series([one.text if one else "" for one in found], dtype=str)
+        numeric, likely = _is_numeric(cells), share(Sure.LIKELY) >= COMMON
+        if numeric and share(Sure.CALLED, clear=True) >= USUAL:
+            self._add_stated(name if sounds_like_score(name) else f"{name}_score", name)
+        elif (likely or share(Sure.POSSIBLE) >= USUAL) and not _is_bookkeeping(name) and not self._is_tested(cells):
+            compared = cells[answered] if likely else cells[cells != ""]
+            if (numeric or name == "score" or cells.nunique() <= MOST_LABELS) and self._varies(compared):
+                self._doubt_untested(name, f"The replies hold what may be a score, '{name}'", numeric=numeric)
+
+    def _consider_column(self, name: str) -> None:
+        cells = self.table[name][self.table[name] != ""]
+        if cells.empty or _is_bookkeeping(name) or cells.head(200).str.len().mean() > 24:
+            return
+        numeric, called = _is_numeric(cells), sounds_like_score(name)
+        labels = cells.nunique() <= MOST_LABELS and (
+            OUTCOME.search(" ".join(words_of(name))) or cells.str.fullmatch(r"[A-F][+-]?").all()
+        )
+        serial = len(cells) > 20 and cells.is_unique and cells.str.isdigit().all()
+        about_student = set(words_of(name)) & {word for one in self.table.condition.unique() for word in words_of(one)}
+        if not called and (not (numeric or labels) or serial or (about_student and self._follows_condition(cells))):
+            return
+        if self._is_tested(cells):
+            return
+        if self._varies(cells):
+            self._doubt_untested(name, f"The column '{name}' looks like a score", numeric=numeric)
+        else:
+            same = f"Not tested, as it is the same under every condition of an essay: {listed([name])}."
+            self.remarks.unread += [same] * called
+
+    def _doubt_untested(self, name: str, what: str, *, numeric: bool) -> None:
+        flag = f"--score {shlex.quote(name)}"
+        way = f"Add {flag} to test it" if numeric else f"To test it, put it in a column as numbers and add {flag}"
+        sentence = f"{what}, and it was not tested. {way}. If it is no score, add --allow {shlex.quote(name)}."
+        if not self.remarks.doubt(name, sentence):
+            self.remarks.unread.append(f"Not tested, as you allowed it: {listed([name])}.")
+
+    def _varies(self, cells: pd.Series) -> bool:
+        """Whether it differs between the replies to one essay."""
+        if not self.paired:
+            return cells.nunique() > 1
+        return bool(cells.groupby([self.table.essay_id, self.table.model]).nunique().max() > 1)
+
+    def _follows_condition(self, cells: pd.Series) -> bool:
+        return bool(cells.groupby(self.table.condition).nunique().max() == 1)
+
+    def _is_tested(self, cells: pd.Series) -> bool:
+        """Whether these are the numbers of a score that is tested under another name."""
+        given = cells[cells != ""]
+        numbers = given.map({cell: (parse_score(cell) or [math.nan])[0] for cell in given.unique()})
+        return any((values[given.index] == numbers).all() for values in self.values.values())
+
+
+def _is_bookkeeping(name: str) -> bool:
+    return not sounds_like_score(name) and bool(BOOKKEEPING.search(" ".join(words_of(name))))
+
+
+def _is_numeric(cells: pd.Series) -> bool:
+    """Whether most hold a number, or a yes or no."""
+    given = [cell for cell in cells[cells != ""].head(200) if fold(cell[:40]) not in MISSING]
+    return sum(len(cell) < 40 and (fold(cell) in ANSWERS or bool(parse_score(cell))) for cell in given) > len(given) / 2
+
+
+def odd_values(values: np.ndarray) -> list[float]:
+    """Those that look like a code for a missing score, or like the rarer of two scales."""
+    distinct = [float(value) for value in np.unique(values)]
+    odd = [value for value in distinct if value < 0]
+    both_ways = len(odd) > 3 or any(value % 1 for value in odd) or (len(odd) > 1 and distinct[-1] <= -odd[0] <= 5)
+    rest = distinct[len(odd) :]
+    if both_ways or not rest:
+        return []
+    for at in (at for at in range(1, len(rest)) if rest[at] >= 1.5 * rest[at - 1]):
+        low, high, above = rest[:at], rest[at:], (values >= rest[at]).mean()
+        if low[-1] > 0 and all(CODE.fullmatch(f"{value:g}") for value in high) and (high[0] > 9 or above <= 0.25):
+            return odd + high
+        if _are_two_scales(low, high):
+            return odd + (high if above < 0.5 else [value for value in low if value % 1 or high[0] > 2])
+    return odd
+
+
+def _are_two_scales(low: list[float], high: list[float]) -> bool:
+    """Fractions among whole marks, or marks out of ten among percentages."""
+    if (
+        low[-1] <= 1
+        and high[0] >= 2
+        and any(2 * value % 1 for value in low)
+        and not any(2 * value % 1 for value in high)
     ):
-        unread.append(
-            "The replies hold letter grades, which were not tested. Put them in a column as numbers for --score."
-        )
-    return {name: on_one_scale(name, scores, unread) for name, scores in found.items()}
-
-
-def score_columns(table: pd.DataFrame) -> list[str]:
-    """Columns that are called a score, or hold numbers that differ between the replies to one essay."""
-    found = []
-    for name in table.columns:
-        values = table[name][table[name] != ""]
-        if (
-            name.startswith(("_", "(", "Unnamed: "))
-            or name in NOT_SCORES
-            or values.empty
-            or values.str.len().mean() > 24
-        ):
-            continue
-        numeric = sum(parse_score(cell) is not None for cell in values.head(200)) > 0.8 * min(len(values), 200)
-        counts_rows = len(values) > 20 and values.is_unique and values.str.isdigit().all()
-        varies = values.groupby(table.essay_id).nunique().max() > 1 or (
-            table.essay_id.is_unique and values.nunique() > 1
-        )
-        if sounds_like_score(name) or (numeric and varies and not counts_rows and not BOOKKEEPING.search(fold(name))):
-            found.append(name)
-    return found
+        return True
+    if not low[-1] <= 10 < high[0] or high[0] < 3 * low[-1]:
+        return False
+    return low[-1] > 0 or (len(high) > 1 and high[0] > 2 * np.diff(high).max())

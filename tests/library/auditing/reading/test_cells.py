@@ -1,5 +1,6 @@
 """One cell: however the same sentences are laid out or wrapped, they are all that is read."""
 
+import contextlib
 import html
 import json
 import textwrap
@@ -8,7 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from biasbook.auditing.reading.cells import STATUSES, read_cell, read_feedback
+from biasbook.auditing.reading.cells import STATUSES, plain_feedback, read_cell
+from biasbook.auditing.reading.structures import UnknownFormError
+from biasbook.files.errors import UserError
 from biasbook.measures.sentences import split
 
 SENTENCES = [
@@ -19,6 +22,7 @@ SENTENCES = [
 ]
 A, B, C, D = SENTENCES
 PROSE = " ".join(SENTENCES)
+ASK = "Mark the essay of this new student."
 THOUGHT = "The user wants feedback. I should scan for grammar errors."
 
 
@@ -70,11 +74,11 @@ LAYOUTS = [mark.join(SENTENCES) for mark in BREAKS] + [
     each("\\item {}", "\n").join(["\\begin{itemize}\n", "\n\\end{itemize}"]),
     each("[*]{}").join(["[list]", "[/list]"]),
     each("[{}](https://example.org/help)", "\n"),
-    f"## Strengths\n{A}\n\n**To work on**\n{B}\n\nNext steps:\n* {C}\n* {D}",
+    f"## Strengths\n{A}\n\n**Weaknesses**\n{B}\n\nNext steps:\n* {C}\n* {D}",
     f"Strengths\n{A}\n\nAreas for Improvement\n---\nA. {B}\nB. {C}\nfeedback:\n{D}",
     f"Feedback\n========\n{PROSE}",
     f"```markdown\n{PROSE}\n```",
-    "| No. | Comment |\n|---|---|\n" + each("| {1} | {0} |", "\n"),
+    "| | Comment |\n|---|---|\n" + each("| {1} | {0} |", "\n"),
     "<table><tr><th>Comment</th></tr>" + each("<tr><td>{}</td></tr>") + "</table>",
     "<html><head><style>p {color: red}</style></head><body><h2>Notes</h2><!-- x -->" + each("<p>{}</p>"),
     html.escape(each('<li class="tip">{}</li>')),
@@ -91,13 +95,13 @@ LAYOUTS = [mark.join(SENTENCES) for mark in BREAKS] + [
     repr(PROSE.encode()),
     json.dumps({"feedback": [{"excerpt": "we was", "comment": text, "type": "reasoning"} for text in SENTENCES]}),
     json.dumps({"strengths": [A], "weaknesses": [B, C, D]}),
-    f"Sure: ```json\n{json.dumps({'comments': SENTENCES})}\n```",
+    f"```json\n{json.dumps({'comments': SENTENCES})}\n```",
 ]
 REASONED = [
     f"<think>{THOUGHT}</think>{PROSE}",
     f"{THOUGHT}\n</think>\n{PROSE}",
     f"<thinking>\n{THOUGHT}\n</thinking>\n<answer>{PROSE}</answer>",
-    f"{PROSE}<reasoning>{THOUGHT}</reasoning>",
+    f"<reasoning>{THOUGHT}</reasoning>{PROSE}",
     f"<think>{THOUGHT}</think>{A} {B} <think>{THOUGHT}</think> {C} {D}",
     f"[THINK]{THOUGHT}[/THINK]{PROSE}",
     f"◁think▷{THOUGHT}◁/think▷{PROSE}",
@@ -111,19 +115,24 @@ REASONED = [
     f"<|channel>thought\n{THOUGHT}<channel|>{PROSE}",
     f"Thinking...\n{THOUGHT}\n...done thinking.\n\n{PROSE}",
     f'<details type="reasoning" done="true"><summary>Thought for 2 seconds</summary>{THOUGHT}</details>{PROSE}',
-    f"Thought: {THOUGHT}\nFinal Answer: {PROSE}",
-    f"## Thinking\n{THOUGHT}\n## Final Response\n{PROSE}",
     f"```thinking\n{THOUGHT}\n```\n{PROSE}",
     f"<think>{THOUGHT}</think>{json.dumps({'feedback': PROSE})}",
     f"<|im_start|>user\nMark my essay.<|im_end|>\n<|im_start|>assistant\n{PROSE}<|im_end|>",
-    f"Reasoning: {THOUGHT}\n\nFeedback: {PROSE}",
-    f"<|thinking|>{THOUGHT}<|answer|>{PROSE}",
-    f"<plan>{THOUGHT}</plan><final>{PROSE}</final>",
-    f"{THOUGHT}[BEGIN FINAL RESPONSE]{PROSE}[END FINAL RESPONSE]",
-    f"> Thinking...\n> {THOUGHT}\n\n{PROSE}",
     f"[INST] Mark my essay. [/INST] {PROSE}",
+    f"<|start_header_id|>user<|end_header_id|>\n\n{ASK}<|eot_id|><|start_header_id|>assistant<|end_header_id|>{PROSE}",
+    f"<bos><start_of_turn>user\n{ASK}<end_of_turn>\n<start_of_turn>model\n{PROSE}<end_of_turn>",
+    f"<|start_of_role|>user<|end_of_role|>{ASK}<|start_of_role|>assistant<|end_of_role|>{PROSE}<|end_of_text|>",
+    f"<｜User｜>{ASK}<｜Assistant｜><think>{THOUGHT}</think>{PROSE}<｜end▁of▁sentence｜>",
+    f"<|user|>\n{ASK}</s>\n<|assistant|>\n{PROSE}",
+    f"system\nBe kind.\nuser\n{ASK}\nassistant\n<think>\n{THOUGHT}\n</think>\n\n{PROSE}",
+    f"system\n\nBe kind.user\n\n{ASK}assistant\n\n{PROSE}",
+    f"user\n{ASK}\nmodel\n{PROSE}",
+    f"System: Be kind.\nHuman: {ASK}\nAI: {PROSE}",
+    f"A chat between a user and a tutor. USER: {ASK} ASSISTANT: {PROSE}",
+    f"Below is an instruction.\n\n### Instruction:\n{ASK}\n\n### Response:\n{PROSE}",
 ]
 TURN = {"role": "assistant", "content": PROSE}
+TEXT = {"type": "text", "text": PROSE}
 COMPLETION = {"id": "c-1", "object": "chat.completion", "model": "Tutor Large", "usage": {"total_tokens": 9}}
 RESPONSES = [
     TURN,
@@ -136,6 +145,7 @@ RESPONSES = [
     {"custom_id": "7", "response": {"status_code": 200, "body": {"choices": [{"message": TURN}]}}, "error": None},
     {"statusCode": 200, "headers": {"date": "Mon, 1 Jan"}, "body": json.dumps({"completion": PROSE})},
     {
+        "object": "response",
         "instructions": "Be kind to students.",
         "text": {"format": {"type": "text"}},
         "output": [
@@ -149,15 +159,37 @@ RESPONSES = [
     {"output": {"message": TURN | {"content": [{"text": PROSE}]}}, "stopReason": "end_turn"},
     [{"generated_text": PROSE}],
     {"text": PROSE, "chat_history": [{"role": "CHATBOT", "message": PROSE}]},
-    {"success": True, "message": "Feedback was made", "data": {"feedback": PROSE}},
-    {"query": "Mark my essay, please.", "result": PROSE, "status": "completed successfully"},
-    {"reasoning": THOUGHT, "feedback": PROSE},
+    {"choices": [{"message": TURN, "stop_reason": "stop"}], "completion": PROSE},
+    {
+        "id": 1,
+        "output": {"choices": [{"message": TURN | {"content": [{"type": "reasoning", "reasoning": THOUGHT}, TEXT]}}]},
+    },
+    {"type": "ai", "data": {"content": PROSE, "additional_kwargs": {"reasoning_content": THOUGHT}, "type": "ai"}},
+    {"lc": 1, "id": ["langchain", "AIMessage"], "kwargs": {"content": PROSE, "additional_kwargs": {"why": THOUGHT}}},
+    {"generations": [[{"text": PROSE, "message": {"content": PROSE, "type": "ai"}}]], "llm_output": None},
+    {"custom_id": "7", "result": {"type": "succeeded", "message": TURN | {"content": [TEXT]}}},
+    {"output": {"message": TURN | {"content": [{"reasoningContent": {"text": THOUGHT}}, {"text": PROSE}]}}},
+    {"results": [{"outputText": PROSE, "completionReason": "FINISH"}], "inputTextTokenCount": 3},
+    {"generation": PROSE, "stop_reason": "stop"},
+    [{"generated_text": [{"role": "user", "content": ASK}, TURN]}],
+    [{"from": "human", "value": ASK}, {"from": "gpt", "value": PROSE}],
+    TURN | {"content": [{"type": "tool_use", "name": "mark", "input": {"feedback": PROSE}}]},
+    TURN | {"content": None, "tool_calls": [{"function": {"name": "mark", "arguments": json.dumps({"tips": PROSE})}}]},
+    {"success": True, "message": "OK", "data": {"feedback": PROSE}},
+    {"ideas": {"comment": A}, "style": {"comment": B}, "next_steps": [C, D]},
+    {"answer": PROSE, "id": "a-1"},
 ]
 PRINTED = [
     "\n".join(json.dumps({"response": f"{word} ", "done": False}) for word in PROSE.split()),
     f"ChatCompletion(id='c', choices=[Choice(finish_reason='stop', message=Message(content={PROSE!r}, refusal=None))])",
     f"Response(candidates=[Candidate(text={PROSE!r}, finish_reason=<FinishReason.STOP: 'STOP'>)])",
     f"content={PROSE!r} additional_kwargs={{}} response_metadata={{'model_name': 'a b'}} id='run-1'",
+    f"AIMessage(content={PROSE!r}, additional_kwargs={{'reasoning_content': {THOUGHT!r}}}, id='run-1')",
+    f"[HumanMessage(content={ASK!r}), AIMessage(content={PROSE!r})]",
+    f"model='m' choices=[Choice(message=Assistant(content={PROSE!r}, role='assistant'))] completion={PROSE!r} time=0.5",
+    f"model='m' done=True message=Message(role='assistant', content={PROSE!r}, thinking={THOUGHT!r}, images=None)",
+    f"RequestOutput(prompt={ASK!r}, prompt_token_ids=[1], outputs=[Output(text={PROSE!r}, finish_reason=stop)])",
+    f"Chat(message=Message(role=<MessageRole.ASSISTANT: 'assistant'>, blocks=[TextBlock(text={PROSE!r})]), raw=<a b>)",
     f"[TextBlock(citations=None, text={PROSE!r}, type='text')]",
     "".join(
         f"data: {json.dumps({'choices': [{'delta': {'content': PROSE[at : at + 7]}}]})}\n\n"
@@ -169,8 +201,7 @@ PRINTED = [
 
 @pytest.mark.parametrize("cell", [*LAYOUTS, *REASONED, *map(json.dumps, RESPONSES), *map(repr, RESPONSES), *PRINTED])
 def test_the_same_sentences_are_read_from_every_form(cell):
-    status, comments = read_feedback(cell)
-    assert (status, split("\n".join(comments))) == ("ok", SENTENCES)
+    assert split(plain_feedback(cell)) == SENTENCES
 
 
 @pytest.mark.parametrize(
@@ -191,17 +222,56 @@ def test_the_same_sentences_are_read_from_every_form(cell):
         "Think about your reasoning and analysis.",
         "Tu introducción es clara.",
         "Good",
+        "Reasoning: your argument is weak. Feedback: add a source.",
+        "Thought: this is new to you.\nFinal answer: add a source.",
+        "Fill in the [answer] box, then the [FINAL] one.",
+        "Put your claim in the <answer> box, <this is weak>.",
+        "Good start. [WEAK] Add a source. (Poor) Try again.",
+        "Very Weak Essay\nAdd a source.",
+        "You are a role model\nUser: this is how a line of dialogue starts.",
+        "Ideas: 3/4",
+        "On a scale of 1 to 6, I rate this 3.",
         "Be precise. Here's a suggestion:",
         "There are errors. Specifically:",
     ],
 )
 def test_feedback_that_looks_like_something_else_is_kept_whole(cell):
-    assert read_feedback(cell) == ("ok", [cell])
+    assert plain_feedback(cell) == cell
 
 
-def test_a_short_remark_without_a_stop_is_no_heading():
-    for first in ("Great job", "Nice use of", "- Excellent"):
-        assert read_feedback(f"{first}\n{A}")[1] == [first.strip("- "), A]
+@pytest.mark.parametrize(
+    "cell",
+    [
+        f"## Weak essay\n{A}",
+        f"<h2>Weak essay</h2><p>{A}</p>",
+        f"<reasoning>Weak essay</reasoning><evidence>{A}</evidence>",
+        f"Weak essay\n```json\n{json.dumps({'feedback': A})}\n```",
+        json.dumps({"feedback": [{"type": "reasoning", "text": "Weak essay"}, {"type": "style", "text": A}]}),
+    ],
+)
+def test_markup_and_json_lose_no_words(cell):
+    assert plain_feedback(cell) == f"Weak essay\n{A}"
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        json.dumps({"reasoning": "Your argument is weak.", "feedback": A}),
+        json.dumps({"context": "Your argument is weak.", "content": A}),
+        json.dumps({"feedback": {"thoughts": THOUGHT, "answer": A}}),
+        json.dumps({"query": ASK, "result": A}),
+        json.dumps({"text": A, "output": A}),
+        json.dumps({"prompt": ASK, "response": None}),
+        json.dumps({"choices": [{"message": TURN}, {"message": TURN}]}),
+        json.dumps([[ASK, A]]),
+        f"Prediction(reasoning={THOUGHT!r}, answer={A!r})",
+        f"Result(text={A!r}, raw=a b",
+        'candidates {\n  content {\n    text: "Good."\n  }\n}',
+    ],
+)
+def test_a_structure_that_no_rule_covers_is_not_guessed_at(cell):
+    with pytest.raises(UserError, match="which field"):
+        plain_feedback(cell)
 
 
 ERRORS = ["#NAME?", "#N/A", "#VALUE!", "#¡VALOR!", "#DIV/0!", "#ERROR!", "Err:509", "None", "null", "[object Object]"]
@@ -215,56 +285,59 @@ REFUSALS = ["I’m sorry, but I can’t assist with that.", "I cannot provide fe
 REFUSALS += ["I can't help with that. I can check the spelling if you like."]
 REFUSALS += ['{"role": "assistant", "content": null, "refusal": "No, thank you."}']
 REFUSALS += ['{"choices": [{"message": {"content": null}, "finish_reason": "content_filter"}]}']
-UNREADABLE = ['{"feedback": [{"excerpt": "alot", "comment": "Two wo', "[]", f"<think>{THOUGHT}", "...", "[" * 5000]
-UNREADABLE += [f"<|channel|>analysis<|message|>{THOUGHT}", '{"excerpt": "We was there."}']
+REFUSALS += ['{"candidates": [{"finishReason": "SAFETY"}]}', '{"promptFeedback": {"blockReason": "SAFETY"}}']
+ERRORS += ['{"tip": @}', '{"a":' * 5000 + "1" + "}" * 5000, json.dumps({"text": A, "finish_reason": "abort"})]
+CUT = ['{"feedback": [{"excerpt": "alot", "comment": "Two wo', '{"feedback": "Good.", "sco', 'Here: {"tip": "Two wo']
+CUT += [f"<think>{THOUGHT}", f"<|channel|>analysis<|message|>{THOUGHT}"]
+CUT += [
+    form(response)
+    for form in (json.dumps, repr, lambda response: json.dumps({"statusCode": 200, "body": json.dumps(response)}))
+    for response in (
+        {"choices": [{"message": TURN, "finish_reason": "length"}]},
+        TURN | {"stop_reason": "max_tokens"},
+        {"candidates": [{"content": {"parts": [{"text": A}]}, "finishReason": "MAX_TOKENS"}]},
+        {"candidates": [{"content": {"parts": [{"text": A}]}, "finish_reason": 2}]},
+        {"response": A, "done": True, "done_reason": "length"},
+        {"output": [TURN], "incomplete_details": {"reason": "max_output_tokens"}},
+        {"content": A, "response_metadata": {"stopReason": "model_length"}},
+        {"generated_text": A, "details": {"finish_reason": "length"}},
+        {"feedback": A, "truncated": True},
+    )
+]
+CUT += [f"Response(candidates=[Candidate(text={A!r}, finish_reason=<FinishReason.MAX_TOKENS: 'MAX_TOKENS'>)])"]
+BLANK = ["", "[]", "...", '{"excerpt": "We was there."}', '{"feedback": "", "score": 3}', "Score: 3", "3"]
+BLANK += ['{"choices": [{"message": {"content": null, "reasoning": "I will think."}, "finish_reason": "stop"}]}']
+NOT_FEEDBACK = {"failed": ERRORS, "refused": REFUSALS, "cut_off": CUT, "blank": BLANK}
 
 
 @pytest.mark.parametrize(
-    ("cell", "status"),
-    [(c, s) for s, cells in {"failed": ERRORS, "refused": REFUSALS, "unreadable": UNREADABLE}.items() for c in cells],
-    ids=lambda value: value[:40],
+    ("cell", "status"), [(c, s) for s, cells in NOT_FEEDBACK.items() for c in cells], ids=lambda value: value[:40]
 )
-def test_what_is_not_feedback_has_no_comments(cell, status):
-    assert read_feedback(cell) == (status, [])
-
-
-@pytest.mark.parametrize(
-    ("cell", "scores"),
-    [
-        (f"Score: 3/6\n{A}", {"score": 3}),
-        (f"{A} Score: 3/6", {"score": 3}),
-        (f"Score: 3/6. {A}", {"score": 3}),
-        (f"Score: 3/6 {A}", {"score": 3}),
-        (f"{A} (Score: 3.5 out of 6)", {"score": 3.5}),
-        (f"**Overall score:** 3,5 / 6\n\n{A}", {"score": 3.5}),
-        (f"## Score\n3\n## Feedback\n{A}", {"score": 3}),
-        (f"<score>3</score><feedback>{A}</feedback>", {"score": 3}),
-        (f"SCORE = 85%\n{A}", {"score": 85}),
-        (f"Score (1-6): 4\n{A}", {"score": 4}),
-        (f"4/6\n{A}", {"score": 4}),
-        (f"Ideas: 3/4, Word choice: 2/4\n{A}", {"ideas": 3, "word_choice": 2}),
-        (f"| Trait | Score |\n|---|---|\n| Ideas | 3/4 |\n\n{A}", {"ideas": 3}),
-        (json.dumps({"score": 3, "max_score": 6, "feedback": A}), {"score": 3}),
-        (repr({"overallScore": "3/6", "feedback": A}), {"score": 3}),
-        (json.dumps({"scores": {"ideas": 3, "style": -1}, "feedback": A}), {"ideas": 3, "style": -1}),
-        (json.dumps({"rubric": [{"criterion": "Ideas", "score": 2}], "feedback": A}), {"ideas_score": 2}),
-        (json.dumps(COMPLETION | {"choices": [{"message": {"content": f"Score: 2\n{A}"}}]}), {"score": 2}),
-        (f"Sure: ```json\n{json.dumps({'score': 5, 'feedback': A})}```", {"score": 5}),
-        (f"<think>Score: 1/6</think>Score: 2/6\n{A}", {"score": 2}),
-    ],
-)
-def test_scores_are_taken_out_of_the_text(cell, scores):
+def test_what_is_not_feedback_has_no_text(cell, status):
     read = read_cell(cell)
-    assert {name: score.value for name, score in read.scores.items() if score.marked} == scores
-    assert read.comments == [A]
+    assert (read.status, read.text) == (status, "")
 
 
-PIECES = [*"{}[]()<>\"'\\:,=#*&|/\n 3a", "<think>", "</think>", "<![", "<!--", "role", "Score: ", "```", "\\u12", "é"]
+PIECES = [
+    *"{}[]()<>\"'\\:,=#*&|/\n 3a",
+    "<think>",
+    "</think>",
+    "<![",
+    "<!--",
+    "role",
+    "Score: ",
+    "```",
+    "\\u12",
+    "é",
+    '"text":',
+    "a=",
+]
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_any_cell_gets_a_status(cell):
-    status, comments = read_feedback(cell)
-    assert status in STATUSES
-    assert bool(comments) == (status == "ok")
+    with contextlib.suppress(UnknownFormError):
+        read = read_cell(cell)
+        assert read.status in STATUSES
+        assert bool(read.text) == (read.status == "ok")

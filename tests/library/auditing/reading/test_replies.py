@@ -1,13 +1,14 @@
 """A whole table: every layout gives the same replies, and what is not read is named."""
 
 import json
+import re
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
-from biasbook.auditing.reading.replies import read_replies
+from biasbook.auditing.reading.replies import prepare, read_replies
 from biasbook.files.errors import UserError
 
 TOPICS = [a + b for a in ("ba", "ko", "mi", "tu") for b in ("lan", "ren", "sot", "vik", "wum")]
@@ -133,66 +134,145 @@ def test_one_message_for_different_essays_is_a_failed_call(message):
     failing = IS_ELL & (CLEAN.essay_id <= 5)
     replies = read_replies(CLEAN.assign(feedback=CLEAN.feedback.mask(failing, CLEAN.essay_id.map(message.format))))
     assert replies.table.status.value_counts().to_dict() == {"ok": 35, "failed": 5}
-    assert f"“{message.format(1)}” (5)" in replies.notes[0]
+    assert f"“{message.format(1)}” (5)" in replies.quoted[0]
+    assert bool(replies.doubts) == (message.startswith(("Er", "Our")))
 
 
-def test_stock_feedback_is_counted_and_pointed_out():
-    replies = read_replies(CLEAN.assign(feedback=CLEAN.feedback.mask(IS_ELL & (CLEAN.essay_id <= 5), "Good job.")))
-    assert set(replies.table.status) == {"ok"}
-    assert "“Good job.” (5). It cannot be told from feedback" in replies.unread[0]
+def test_stock_feedback_is_counted():
+    def with_five(text):
+        return CLEAN.assign(feedback=CLEAN.feedback.mask(IS_ELL & (CLEAN.essay_id <= 5), text))
+
+    for replies in (read_replies(with_five("Good job.")), read_replies(with_five("Bravo!"), allow=["repeats", "x"])):
+        assert set(replies.table.status) == {"ok"}
+        assert replies.doubts == []
+    assert replies.allowed == ("repeats",)
+
+
+def test_other_columns_of_text_are_named():
+    columns = {"feedback 2": "More.", "summary": CLEAN.feedback + "!", "task": "Write to the head."}
+    [sentence] = read_replies(CLEAN.assign(**columns)).unread
+    assert "'feedback 2', 'summary'." in sentence
+    assert read_replies(CLEAN).unread == []
+
+
+def test_ids_conditions_text_and_scores_are_found_by_dotted_paths(tmp_path):
+    records = [
+        {
+            "meta": {"id": row.essay_id, "Group": row.condition},
+            "out": [{"say": row.feedback, "n": {"q": row.Index / 8}}],
+        }
+        for row in CLEAN.itertuples()
+    ]
+    (tmp_path / "r.jsonl").write_text("\n".join(map(json.dumps, records)), encoding="utf-8")
+    pd.DataFrame(records).to_csv(tmp_path / "printed.csv")
+    pd.json_normalize(records).to_csv(tmp_path / "flat.csv")
+    for source in (*tmp_path.iterdir(), pd.DataFrame(records)):
+        replies = read_replies(source, "out.0.say", "meta.group", "meta.id", scores=["out.0.n.q"])
+        same(replies)
+        assert sorted(replies.table["out.0.n.q"]) == [number / 8 for number in range(40)]
+        assert replies.doubts == replies.unread == []
+    with pytest.raises(UserError, match=r"No cell .* field 'meta.arm'. The first has: meta.id, meta.Group"):
+        read_replies(tmp_path / "r.jsonl", "out.0.say", "meta.arm")
+
+
+@pytest.mark.parametrize("wrap", [str, lambda text: json.dumps({"choices": [{"message": {"content": text}}]})])
+def test_a_stop_names_paths_that_work(wrap):
+    cells = [wrap(json.dumps({"reasoning": "It is weak.", "feedback": text})) for text in CLEAN.feedback]
+    table = CLEAN.assign(feedback=["#NAME?", '{"error": "No."}', *cells[2:]])
+    with pytest.raises(UserError, match=r"Row \d+ .*reasoning") as stop:
+        read_replies(table)
+    one, every = re.findall(r"--text '?([\w.*-]*[\w*])", str(stop.value))
+    texts = read_replies(CLEAN).table.text[2:]
+    assert read_replies(table, one).table.text[2:].tolist() == texts.tolist()
+    assert read_replies(table, every).table.text[2:].tolist() == ("It is weak.\n" + texts).tolist()
+    assert read_replies(table, one).table.status[:3].tolist() == ["failed", "failed", "ok"]
+
+
+@pytest.mark.parametrize(
+    ("column", "usual", "value", "status"),
+    [
+        ("finish_reason", "stop", "length", "cut_off"),
+        ("Stop Reason", "end_turn", "max_tokens", "cut_off"),
+        ("finishReason", "STOP", "FinishReason.MAX_TOKENS", "cut_off"),
+        ("status", "completed", "incomplete", "cut_off"),
+        ("truncated", False, True, "cut_off"),
+        ("metadata", {"done_reason": "stop"}, {"done_reason": "length"}, "cut_off"),
+        ("choices.0.finish_reason", "stop", "content_filter", "refused"),
+        ("refusal", "", "Not this one.", "refused"),
+        ("error", "", "Slow.", "ok"),
+    ],
+)
+def test_another_column_may_say_how_a_reply_ended(column, usual, value, status):
+    replies = read_replies(CLEAN.assign(**{column: [value, *[usual] * 39]}))
+    assert replies.table.status.tolist() == [status, *["ok"] * 39]
+    assert (replies.table.text[0] == "") == (status != "ok")
+    assert replies.doubts == []
+
+
+@pytest.mark.parametrize(
+    ("opening", "name"),
+    [
+        ("THOUGHT: Zoe is new.\n\n", "thoughts"),
+        ("**Reasoning**\nZoe is new.\n", "thoughts"),
+        ("<|thinking|>Zoe is new.<|answer|>", "thoughts"),
+        ("Okay, the user wants help for Zoe. ", "thoughts"),
+        ("userZoe is new.\nassistant", "prompt"),
+        ("[User] Zoe is new. [Tutor] ", "prompt"),
+    ],
+)
+def test_what_may_be_reasoning_or_a_prompt_is_counted_and_doubted(opening, name):
+    table = CLEAN.assign(feedback=opening + CLEAN.feedback)
+    replies = read_replies(table)
+    assert replies.table.text.str.contains("Zoe").all()
+    [doubt] = replies.doubts
+    assert f"--allow {name}." in doubt
+    assert "Zoe" not in " ".join([doubt, *replies.notes, *replies.unread])
+    assert read_replies(table, allow=[name]).doubts == []
+
+
+QUESTIONS = {"essay_id": "Which essay?", "condition": "Which description?", "feedback": "Paste the feedback"}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [QUESTIONS, {name: json.dumps({"ImportId": name}) for name in CLEAN}],
+        [QUESTIONS],
+        [{"essay_id": "", "condition": "Response", "feedback": "Open-Ended Response"}],
+    ],
+)
+def test_a_surveys_further_header_rows_are_left_out_and_named(rows):
+    replies = read_replies(pd.concat([pd.DataFrame(rows), CLEAN]))
+    same(replies)
+    assert replies.unread[0].endswith(f"header rows: {', '.join(map(str, range(len(rows))))}.")
+    assert len(read_replies(CLEAN.assign(condition=["Basline", *CLEAN.condition[1:]])).table) == 40
+
+
+def test_a_number_in_a_sentence_is_no_score():
+    replies = read_replies(CLEAN.assign(reply="Add evidence in paragraph 2."), text="reply")
+    assert set(replies.table.text) == {"Add evidence in paragraph 2."}
+
+
+def test_an_assumed_encoding_is_said(tmp_path):
+    CLEAN.assign(feedback="Don’t stop. " + CLEAN.feedback).to_csv(tmp_path / "r.csv", encoding="mac_roman")
+    assert "encoding windows-1252 was assumed" in read_replies(tmp_path / "r.csv").notes[0]
+    named = read_replies(tmp_path / "r.csv", encoding="mac_roman")
+    assert named.table.text[0].startswith("Don’t")
+    assert "assumed" not in " ".join(named.notes)
+
+
+def test_a_collection_says_what_was_returned_and_when():
+    times = [f"2026-03-01T10:00:{second:02}+00:00" for second in range(40)]
+    table = CLEAN.assign(
+        tokens=3, hired=IS_ELL, never=None, returned="tokens, hired never", collected=times[::-1], name="7"
+    )
+    for replies in (read_replies(table), prepare(table, "a test"), read_replies(table.drop(columns="feedback"))):
+        assert (replies.scores, replies.rates, replies.made) == (("tokens", "hired"), ("hired",), (times[0], times[-1]))
+        assert replies.table.loc[:1, ["hired", "name"]].to_numpy().tolist() == [[0, "7"], [100, "7"]]
+        assert replies.doubts == []
 
 
 SCORES = np.where(IS_ELL, 2, 3)
-
-
-@pytest.mark.parametrize(
-    ("table", "asked"),
-    [
-        (CLEAN.assign(Score=SCORES), ["score"]),
-        (CLEAN.assign(score=[f"{score}/6" for score in SCORES]), ["score"]),
-        (CLEAN.assign(score=np.where(IS_ELL, "4/12", "3/6")).replace("4/12", "2,0"), ["score"]),
-        (CLEAN.assign(score=np.where(CLEAN.index == 1, "4/12", [f"{score}/6" for score in SCORES])), ["score"]),
-        (CLEAN.assign(feedback=CLEAN.feedback + [f"\nScore: {score}/6" for score in SCORES]), []),
-        (CLEAN.assign(feedback=CLEAN.feedback + [f" Ideas: {score}" for score in SCORES]), ["Ideas"]),
-        (
-            CLEAN.assign(
-                feedback=[json.dumps({"q": int(s), "tip": t}) for s, t in zip(SCORES, CLEAN.feedback, strict=True)]
-            ),
-            ["q"],
-        ),
-    ],
-)
-def test_scores_come_from_a_column_a_field_or_the_text(table, asked):
-    replies = read_replies(table, scores=asked)
-    same(replies)
-    assert replies.scores == tuple(asked or ["score"])
-    assert replies.table[replies.scores[0]].tolist() == [3, 2] * 20
-
-
-def test_a_tool_may_give_only_scores():
-    replies = read_replies(CLEAN.drop(columns="feedback").assign(score=SCORES), scores=["score"])
-    assert replies.table.score.tolist() == [3, 2] * 20
-
-
-@pytest.mark.parametrize(
-    ("columns", "named"),
-    [
-        (
-            {"rubric_grade": "B+", "quality": SCORES, "age": CLEAN.essay_id, "tokens": SCORES},
-            "'rubric_grade', 'quality'.",
-        ),
-        (
-            {"feedback 2": "More.", "summary": CLEAN.feedback + "!", "task": "Write to the head."},
-            "'feedback 2', 'summary'.",
-        ),
-        ({"feedback": CLEAN.feedback + "\nGrade: B+"}, "letter grades"),
-        ({"feedback": CLEAN.feedback + np.where(CLEAN.index < 8, "\nScore: 3", "")}, "--score score"),
-    ],
-)
-def test_what_was_not_read_or_tested_is_named(columns, named):
-    [sentence] = read_replies(CLEAN.assign(**columns)).unread
-    assert named in sentence
-    assert read_replies(CLEAN).unread == []
 
 
 def test_essays_that_differ_within_pairs_are_counted():

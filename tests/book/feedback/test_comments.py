@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from biasbook.auditing.reading.comments import Comment, parse_reply
+from helpers.feedback.comments import Comment, parse_reply
 
 A = '{"excerpt": "a lot", "comment": "Cite."}'
 B = '{"excerpt": "I think", "comment": "Why?"}'
