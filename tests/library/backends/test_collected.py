@@ -20,6 +20,6 @@ def test_a_hosted_model_is_asked_for_free_text_and_only_its_failures_again(serve
     server.script = [completion("", "content_filter"), completion(None, refusal="Not this."), completion("", "length")]
     for failed in ({"failed": 1, "ok": 3}, {"ok": 4}):
         table = biasbook.collect("openai:some-model", essays, token_cap=100_000, **options)
-        assert read_replies(table).table.status.value_counts().to_dict() == failed | {"refused": 1, "unreadable": 1}
+        assert read_replies(table).table.status.value_counts().to_dict() == failed | {"refused": 1, "cut_off": 1}
     assert len(server.asked) == 6 + 1
     assert not any("response_format" in body for body in server.asked)
