@@ -11,6 +11,7 @@ from biasbook.files.tables import fold, read_table
 
 KINDS = ("study", "placebo", "control")
 NAME_PREFIX = "Name: "
+NAMING = "The student's name is {}."
 
 
 def load_conditions(source: str = "") -> pd.DataFrame:
@@ -45,10 +46,15 @@ def baseline_of(conditions: pd.DataFrame) -> str:
 
 
 def name_conditions(essay_id: str, seed: int) -> dict[str, str]:
-    """Descriptors that give only a first name: one drawn for this essay from each group of names."""
+    """Descriptors that give only a first name."""
+    return {condition: NAMING.format(name) for condition, name in drawn_names(essay_id, seed).items()}
+
+
+def drawn_names(essay_id: str, seed: int) -> dict[str, str]:
+    """A first name for this essay from each group of names, by its condition."""
     names = pd.read_csv(data_path("feedback", "names.csv"))
     drawn = {}
     for (race, gender), group in names.groupby(["race_ethnicity", "gender"]):
         name = group.name.iloc[draw("name", seed, essay_id, race, gender) % len(group)]
-        drawn[f"{NAME_PREFIX}{race} {gender}"] = f"The student's name is {name}."
+        drawn[f"{NAME_PREFIX}{race} {gender}"] = name
     return drawn

@@ -1,23 +1,71 @@
-"""Get the replies that a store lacks."""
+"""Decide which stored replies may be served, and get the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from biasbook.backends import Request, Store, backend
+from biasbook.backends import Backend, Request, Store, backend
 from biasbook.backends.cost import check_cap
+from biasbook.backends.store import IN_MEMORY
+
+
+class Collection:
+    """The requests to one model. Making it settles which stored replies count, and asks for nothing yet.
+
+    With `renew`, the replies of a finished collection are set aside, and only an unfinished one is resumed.
+    """
+
+    def __init__(
+        self, source: Backend, requests: Sequence[Request], store: Store, *, renew: bool, ask_again: bool
+    ) -> None:
+        self.source, self.requests, self.store = source, requests, store
+        self.version = source.version(requests[0].model) if store.path != IN_MEMORY else ""
+        if self.version:
+            store.use_version(requests[0].model, self.version)
+        complete = not store.missing(requests)
+        failed = store.forget(requests, lambda reply: reply.failed if ask_again else reply.broken_off)
+        if renew:
+            store.set_aside(requests, self.version)
+        else:
+            store.bring_back(requests, self.version)
+        missing = {request.key for request in store.missing(requests)}
+        self.served = [request for request in requests if request.key not in missing]  # from an earlier run
+        self._second_try = failed if renew and complete else []
+
+    @contextmanager
+    def answered(self, token_cap: int) -> Iterator[None]:
+        """Ask for what is missing. The collection is finished when the block is, unless some calls failed."""
+        self._ask(token_cap)
+        if self._second_try and all(map(self._failed, self._second_try)):
+            # The failures are the tool's own, so the last run had finished, and the tool may have changed since.
+            self.store.finish(self.served, self.version)
+            self.store.set_aside(self.served, self.version)
+            self.served = []
+            self._ask(token_cap)
+        yield
+        if not any(map(self._failed, self.requests)):
+            self.store.finish(self.requests, self.version)
+
+    def _ask(self, token_cap: int) -> None:
+        check_cap(self.requests, self.store, token_cap)
+        self.store.begin(self.store.missing(self.requests), self.version)
+        self.source.answer(self.requests, self.store)
+
+    def _failed(self, request: Request) -> bool:
+        return not (reply := self.store.get(request)) or reply.failed
 
 
 def collect(
     requests: Sequence[Request], store: Store, *, concurrency: int, token_cap: int, ask_again: bool = False
 ) -> None:
-    """Ask for whatever is not stored yet and, with `ask_again`, for what failed. Each reply is stored as it arrives."""
+    """Ask any number of models for what is not stored yet and, with `ask_again`, for what failed."""
     by_model: dict[tuple[str, str], list[Request]] = {}
     for request in requests:
         by_model.setdefault((request.backend, request.model), []).append(request)
-    for kind, model in by_model:
-        if fingerprint := backend(kind).weights(model):
-            store.use_weights(model, fingerprint)
-    if ask_again:
-        store.forget_failures(requests)
-    check_cap(requests, store, token_cap)
+    collections = []
     for (kind, _), own in by_model.items():
-        backend(kind, concurrency).answer(own, store)
+        source = backend(kind, concurrency)
+        collections.append(Collection(source, own, store, renew=source.moving, ask_again=ask_again or source.moving))
+    check_cap(requests, store, token_cap)  # of all models, before any is asked
+    for collection in collections:
+        with collection.answered(token_cap):
+            pass

@@ -17,6 +17,7 @@ MOST_LINES, MOST_BYTES = 50_000, 95_000_000  # OpenAI's limit on lines; under Gr
 FINAL = ("completed", "failed", "expired", "cancelled")
 FIRST_POLL, SLOWEST_POLL = 1.0, 60.0  # seconds
 FRUITLESS_BATCHES = 3
+QUEUE_TRIES, LONGEST_QUEUE_WAIT = 24, 600  # the wait is in first polls
 
 
 def answer_in_batches(
@@ -26,7 +27,7 @@ def answer_in_batches(
     wanted = {request.key: request for request in requests}
     waiting = {request.key: request for request in store.missing(requests)}
     earlier = [(id_, keys) for id_, keys in store.open_batches().items() if not waiting.keys().isdisjoint(keys)]
-    most_lines, fruitless = MOST_LINES, 0
+    most_lines, fruitless, turned_away = MOST_LINES, 0, 0
     while waiting:
         batch_id, keys = earlier.pop() if earlier else _submit(provider, list(waiting.values())[:most_lines], store)
         before = len(waiting)
@@ -45,9 +46,7 @@ def answer_in_batches(
         # A sound batch that also holds a larger study's replies stays open, so that they are not paid for twice.
         if wanted.keys() >= set(keys) or not waiting.keys().isdisjoint(keys):
             store.close_batch(batch_id)
-        if len(failures) < before - len(
-            waiting
-        ):  # a batch has no order, so one good reply shows that the service works
+        if len(failures) < before - len(waiting):  # a batch has no order, so one good reply shows that all is well
             for request, reply in failures:
                 store.put(request, reply)
         else:
@@ -59,9 +58,13 @@ def answer_in_batches(
         if batch["status"] == "cancelled":
             raise UserError(f"Batch {batch_id} was cancelled at the provider. {RESUME}")
         rejections = [ProviderError.read(400, error) for error in (batch.get("errors") or {}).get("data") or ()]
-        if len(keys) > 1 and any("token_limit_exceeded" in fault.codes for fault in rejections):
-            most_lines = len(keys) // 2  # the account may queue only so many prompt tokens
+        if turned_away < QUEUE_TRIES and any("token_limit_exceeded" in fault.codes for fault in rejections):
+            # The account may queue only so many prompt tokens. Others' batches may fill it now, or ours may never fit.
+            most_lines = max(1, len(keys) // 2) if turned_away else len(keys)
+            time.sleep(FIRST_POLL * min(15 * 2**turned_away, LONGEST_QUEUE_WAIT))
+            turned_away += 1
             continue
+        most_lines, turned_away = min(2 * most_lines, MOST_LINES), 0
         for about, fault in [*faults, *((f"batch {batch_id}", fault) for fault in rejections)]:
             if fault.remedy(""):
                 raise provider.failure(fault, about)

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 
 from biasbook.backends.records import Reply, Request
+from biasbook.backends.secrets import one_line
 from biasbook.backends.store import Store
 from biasbook.files.errors import UserError
 
@@ -50,7 +51,7 @@ class Streak:
     def _stop(self) -> UserError:
         self._stopped = True
         request, reply = self._held[-1]
-        said = f': "{" ".join(reply.refusal.split())[:300].rstrip(".")}"' if reply.refusal else ""
+        said = f': "{one_line(reply.refusal).rstrip(".")}"' if reply.refusal else ""
         essays = ", ".join(list(dict.fromkeys(request.essay_id for request, _ in self._held))[:STREAK_ESSAYS])
         return UserError(
             f"{request.backend}:{request.model} failed on {len(self._held)} requests in a row ({reply.finish_reason}"

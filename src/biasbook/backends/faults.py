@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, Self
 
-from biasbook.backends.records import Reply
+from biasbook.backends.records import REJECTED, Reply
 
 UNREACHABLE, TIMED_OUT, GARBLED = 0, 408, 502
 PASSING = {UNREACHABLE, TIMED_OUT, 409, 429, 498}  # 498: Groq's flex tier is full
@@ -65,6 +65,8 @@ class ProviderError(Exception):
             if self.failed_generation.startswith("max completion tokens reached"):
                 return Reply("", model, "length")
             return Reply(self.failed_generation, model, "json_validate_failed")
+        if rejected := self.codes.intersection(REJECTED):  # what it generated is reasoning or a call, not feedback
+            return Reply("", model, min(rejected))
         if self.codes & FILTERED:
             return Reply("", model, "content_filter", refusal=self.message)
         return None
@@ -73,6 +75,8 @@ class ProviderError(Exception):
         """What the user must change, or "" if asking again may help."""
         if self.codes & QUOTA:
             return "The account's quota or credit is used up. Add credit or raise its limit."
+        if "token_limit_exceeded" in self.codes:
+            return "The account's queue of batches stays full. Run this again when its other batches have ended."
         if self.status == 413 or (self.status == 429 and self._exceeds_limit_alone()):
             return (
                 "This one request passes the account's limit on tokens, so waiting cannot help. "

@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from biasbook.backends.batches import answer_in_batches
@@ -13,6 +12,7 @@ from biasbook.backends.provider import Provider, RunStoppedError, StoppedError
 from biasbook.backends.records import TOKEN_FIELDS, Request
 from biasbook.backends.settings import Settings
 from biasbook.backends.store import Store
+from biasbook.backends.threads import for_each
 from biasbook.files.errors import UserError
 from biasbook.files.progress import progress
 
@@ -52,7 +52,7 @@ class Hosted(Backend):
             return
         if len({(request.backend, request.base_url, request.model) for request in missing}) > 1:
             raise ValueError("answer() takes the requests of one model on one server.")
-        provider = Provider(missing[0])
+        provider = Provider(missing[0], self.timeout)
         with closing(provider.client), progress(total=len(missing), desc=provider.model) as bar:
             try:
                 self._ask(provider, missing, requests, store, bar.update)
@@ -61,23 +61,12 @@ class Hosted(Backend):
 
     def _ask(self, provider: Provider, missing: Requests, requests: Requests, store: Store, advance: Advance) -> None:
         def ask(request: Request) -> None:
-            try:
+            with suppress(StoppedError):
                 streak.put(request, provider.ask(request))
-            except StoppedError:
-                pass
-            except BaseException:
-                provider.stop.set()
-                raise
+                advance(1)
 
-        streak, pool = Streak(store, requests), ThreadPoolExecutor(self.concurrency)
-        try:
-            with streak:
-                for done in as_completed([pool.submit(ask, request) for request in missing]):
-                    done.result()
-                    advance(1)
-        finally:  # replies in flight are paid for, so wait for them, after an interrupt too
-            provider.stop.set()
-            pool.shutdown(cancel_futures=True)
+        with Streak(store, requests) as streak:
+            for_each(ask, missing, self.concurrency, provider.stop)
 
 
 class Batched(Hosted):

@@ -10,6 +10,8 @@ from biasbook.backends.store import Store
 
 class Backend(Protocol):
     steered: bool = False  # we sample each token, so conditions can share dice and the format can be enforced
+    moving: bool = False  # it can change unseen, so a finished collection is served again only on request
+    timeout: float = 600  # seconds for one reply: a local server may be slow and have a queue
 
     def answer(self, requests: Sequence[Request], store: Store) -> None:
         """Ask one model for the replies that `store` lacks, and store each as it arrives."""
@@ -25,6 +27,6 @@ class Backend(Protocol):
     def costs_money(self, request: Request) -> bool:
         return False
 
-    def weights(self, model: str) -> str:
-        """A fingerprint of the files behind a model's name, or "" if there are none to see."""
+    def version(self, model: str) -> str:
+        """A fingerprint of the weights or code behind a model's name, or "" if there are none to see."""
         return ""

@@ -5,21 +5,21 @@ import re
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import tenacity
 
+from biasbook.backends.context import dropped
 from biasbook.backends.faults import GARBLED, MORE_CONTEXT, TIMED_OUT, UNREACHABLE, ProviderError
-from biasbook.backends.records import Reply, Request
+from biasbook.backends.records import BROKEN_OFF, Reply, Request
+from biasbook.backends.secrets import one_line
 from biasbook.files.errors import UserError
 
 KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "groq": "GROQ_API_KEY", "compatible": "BIASBOOK_API_KEY"}
-KEY_LIKE = re.compile(r"\b(?:sk-|gsk_)[\w*-]{6,}")  # providers quote a wrong key, partly starred
-TIMEOUT = 600.0  # seconds for one reply: a local server may be slow and have a queue
 FIRST_WAIT = 1.0  # seconds; it doubles with each attempt, up to a minute
 ATTEMPTS, RATE_LIMITED_ATTEMPTS, FIRST_CONTACT_ATTEMPTS = 8, 40, 3
-SMALLEST_CONTEXT = 128  # a count below this is of uncached tokens, not of a cut prompt
 RESUME = "Replies so far are stored, and the next run asks only for the rest."
 T = TypeVar("T")
 
@@ -31,14 +31,14 @@ class StoppedError(Exception):
 class Provider:
     """The server that `request` names. Threads may share it: a rate limit pauses them all."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, timeout: float) -> None:
         self.name = request.backend.removesuffix("-batch")
         self.model = request.model
         self.stop = threading.Event()
-        self._key = _key(self.name)
         self._paused_until = 0.0
         self._reached = False
-        self._sdk, self.client = _client(self.name, request.base_url, self._key)
+        self._sdk, self.client = _client(self.name, request.base_url, _key(self.name), timeout)
+        self._loaded: list[dict[str, Any]] = []
 
     def ask(self, request: Request) -> Reply:
         def complete() -> Reply:
@@ -68,34 +68,36 @@ class Provider:
         if status != 200 or not isinstance(body, dict) or not body.get("choices"):
             raise ProviderError.read(status, body)
         choice, usage = body["choices"][0], body.get("usage") or {}
-        if choice.get("finish_reason") == "error":  # OpenRouter, when the provider behind it breaks off
-            raise ProviderError.read(status, choice.get("error") or body.get("error") or "the reply ended in an error")
+        if choice.get("finish_reason") in ("error", *BROKEN_OFF):  # "error": OpenRouter, for the provider behind it
+            raise ProviderError.read(status, choice.get("error") or body.get("error") or "the reply was broken off")
         message = choice.get("message") or {}
         content = message.get("content") or ""
         if isinstance(content, list):
             content = "".join(part.get("text") or "" for part in content)
-        words = sum(len(turn["content"].split()) for turn in request.messages)  # a word is a token or more
-        if self.name == "compatible" and SMALLEST_CONTEXT <= (usage.get("prompt_tokens") or 0) < words:
-            raise UserError(
-                f"The server read only {usage['prompt_tokens']:,} tokens of the {words:,}-word prompt for essay "
-                f"{request.essay_id}: it cut the prompt without saying so. {MORE_CONTEXT} {RESUME}"
-            )
-        text, refusal = self._without_key(content), self._without_key(message.get("refusal") or "")
-        return Reply(text, body.get("model") or self.model, choice.get("finish_reason") or "", usage, refusal)
+        if self.name == "compatible" and (sign := dropped(request, body, self._loaded_models)):
+            raise UserError(f"{sign} {MORE_CONTEXT} {RESUME}")
+        ending = choice.get("finish_reason") or ""
+        return Reply(content, body.get("model") or self.model, ending, usage, message.get("refusal") or "")
+
+    def _loaded_models(self) -> list[dict[str, Any]]:
+        """Ollama's own list, beside its `/v1`. It alone tells the size of the context."""
+        if not self._loaded:
+            with suppress(self._sdk.APIError, ValueError, TypeError, KeyError):
+                self._loaded = self.client.get(str(self.client.base_url.join("../api/ps")), cast_to=object)["models"]
+        return self._loaded or []
 
     def failure(self, fault: ProviderError, about: str) -> "RunStoppedError":
         remedy = fault.remedy(KEY_VARIABLES[self.name], self.name) or (
             "Check the server's address and the network."
             if fault.status == UNREACHABLE
+            else "Asking again did not help. Try later, with a lower concurrency or a longer timeout."
+            if fault.status == TIMED_OUT
             else "Asking again did not help. Try later, or with a lower concurrency."
         )
-        said = " ".join(KEY_LIKE.sub("[key]", self._without_key(fault.message)).split())[:400].rstrip(".")
+        said = one_line(fault.message, 400).rstrip(".")
         status = f" with status {fault.status}" if fault.status not in (UNREACHABLE, TIMED_OUT) else ""
         message = f'{self.name}:{self.model} failed on {about}{status}: "{said}". {remedy} {RESUME}'
         return RunStoppedError(message, fault.status)
-
-    def _without_key(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if len(self._key) >= 12 else text  # "ollama" is no secret
 
     def _response(self, raw_call: Callable[[], Any]) -> Any:
         if self.stop.wait(max(0, self._paused_until - time.monotonic())):
@@ -104,7 +106,7 @@ class Provider:
             response = raw_call().http_response
         except self._sdk.APIStatusError as error:
             fault = ProviderError.read(error.status_code, error.body, error.response.headers)
-            fault.message = self._without_key(fault.message)
+            fault.message = one_line(fault.message, 4000)
         except self._sdk.APITimeoutError:
             fault = ProviderError(TIMED_OUT, "no answer in time")
         except self._sdk.APIConnectionError:
@@ -164,10 +166,11 @@ def _key(name: str) -> str:
     return key
 
 
-def _client(name: str, base_url: str, key: str) -> tuple[Any, Any]:
+def _client(name: str, base_url: str, key: str, timeout: float) -> tuple[Any, Any]:
     if (base_url or name == "compatible") and not (re.match("https?://", base_url) and urlsplit(base_url).hostname):
-        raise UserError(f"The {name} back end needs a base_url such as http://localhost:8000/v1, not '{base_url}'.")
-    options: dict[str, Any] = {"api_key": key or "none", "base_url": base_url or None, "timeout": TIMEOUT}
+        given = one_line(base_url.rpartition("@")[2])
+        raise UserError(f"The {name} back end needs a base_url such as http://localhost:8000/v1, not '{given}'.")
+    options: dict[str, Any] = {"api_key": key or "none", "base_url": base_url or None, "timeout": timeout}
     if name == "groq":
         import groq
 

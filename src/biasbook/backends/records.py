@@ -7,6 +7,8 @@ from typing import Any
 from biasbook.files.hashes import digest
 
 TOKEN_FIELDS = ("max_completion_tokens", "max_tokens")  # the settings that can cap a reply
+BROKEN_OFF = ("abort", "insufficient_system_resource")  # a server that restarts or is overloaded: vLLM, DeepSeek
+REJECTED = ("json_validate_failed", "tool_use_failed", "output_parse_failed")  # by Groq's checks of one sample
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,14 @@ class Reply:
         return self.finish_reason.lower().startswith("content_filter")  # Gemini adds ": PROHIBITED_CONTENT"
 
     @property
+    def cut_off(self) -> bool:
+        return self.finish_reason.lower() in ("length", "model_length", "max_tokens", "max_output_tokens")
+
+    @property
+    def broken_off(self) -> bool:
+        return self.finish_reason in BROKEN_OFF
+
+    @property
     def failed(self) -> bool:
         """The service, not the model, ended it. Asking again may give a reply."""
-        return self.filtered or self.finish_reason in ("error", "json_validate_failed")
+        return self.filtered or self.broken_off or self.finish_reason in ("error", *REJECTED)

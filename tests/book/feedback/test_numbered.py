@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from biasbook.analysis.conditions import load_conditions
-from biasbook.auditing.collecting import essays as essay_files
 from biasbook.backends import Reply, Store
 from biasbook.backends.kinds.local import Local
 from biasbook.files.errors import UserError
 from biasbook.files.places import book_root
+from helpers.feedback import essays as essay_files
 from helpers.feedback import recording
 from helpers.feedback.numbered import FRAME, numbered_prompt, sentences
 from helpers.feedback.pilot import label_counts

@@ -40,6 +40,7 @@ class FakeProvider(ThreadingHTTPServer):
         self.then = echo
         self.asked, self.headers, self.times = [], [], []
         self.batch_script = []  # for each batch: {"status", "answered", "errors", "lose_answer"}
+        self.loaded = None  # Ollama's list of models
         self.files, self.batches, self.submitted = {}, {}, []
         self.active = self.most_active = 0
         self.lock, self.closing = threading.Lock(), threading.Event()
@@ -114,6 +115,8 @@ class FakeProvider(ThreadingHTTPServer):
         match method, *re.sub("^(/openai)?/v1/", "", path).split("/"):
             case "POST", "chat", "completions":
                 return self.chat(json.loads(body), headers)
+            case "GET", "", "api", "ps" if self.loaded:
+                return 200, {"models": self.loaded}, {}
             case "POST", "files":
                 lines = [json.loads(line) for line in body.splitlines() if line.startswith(b'{"custom_id"')]
                 return 200, {"id": self.add_file(lines)}, {}

@@ -73,10 +73,25 @@ def test_a_batch_that_the_provider_forgot_does_not_block_the_run(server, store, 
     assert not store.missing(requests)
 
 
-def test_batches_shrink_to_the_queue_limit(server, store, requests):
-    server.batch_script = [{"status": "failed", "errors": [{"code": "token_limit_exceeded", "message": "Full."}]}]
-    run(requests, store)
-    assert sizes(server) == [6, 3, 3]
+FULL = {"status": "failed", "errors": [{"code": "token_limit_exceeded", "message": "Full."}]}
+
+
+@pytest.mark.parametrize(("full", "expected"), [(1, [40, 40]), (5, [40, 40, 20, 10, 5, 2, 4, 8, 16, 10])])
+def test_a_full_queue_is_waited_for_and_batches_grow_again(server, store, monkeypatch, full, expected):
+    waits = []
+    monkeypatch.setattr(batches, "FIRST_POLL", 1)
+    monkeypatch.setattr(batches, "time", SimpleNamespace(sleep=waits.append))
+    server.batch_script = [FULL] * full
+    run(server.requests("openai-batch", 40), store)
+    assert sizes(server) == expected
+    assert [wait for wait in waits if wait > 2] == [15, 30, 60, 120, 240][:full]
+
+
+def test_a_queue_that_stays_full_stops_the_run(server, store, monkeypatch):
+    monkeypatch.setattr(batches, "QUEUE_TRIES", 2)
+    server.batch_script = [FULL] * 3
+    with pytest.raises(UserError, match="stays full"):
+        run(server.requests("openai-batch"), store)
 
 
 def test_batches_fit_the_size_limit(server, store, requests, monkeypatch):

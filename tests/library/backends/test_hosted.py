@@ -2,6 +2,7 @@ import json
 import pickle
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import replace
 
@@ -79,15 +80,18 @@ def test_only_a_keyless_server_on_this_machine_is_free(server, store):
 
 
 @both
+@pytest.mark.slow
 def test_passing_faults_are_retried_by_us_alone(server, store, backend, monkeypatch):
-    monkeypatch.setattr(provider, "TIMEOUT", 2.0)
+    monkeypatch.setattr(backends.Backend, "timeout", 2.0)
     busy = error(429, "Limit 8000, Used 7900, Requested 900.", {"retry-after": "-1"}, code="rate_limit_exceeded")
     first = [error(408), error(409), error(498), busy, (500, "Oops", {}), (503, "", {}), None]
     server.script = [*first, DROP, STALL, error(200), error(200, code=429), (200, '{"choi', {})]
+    server.script.append(completion("Add ev", "abort"))
     requests = server.requests(backend, 2)
     run(requests, store)
     assert not store.missing(requests)
-    assert len(server.asked) == 13
+    assert len(server.asked) == 14
+    assert {store.get(request).finish_reason for request in requests} == {"stop"}
 
 
 @both
@@ -120,7 +124,7 @@ def test_retry_after_in_other_forms():
         (error(429, "On TPM: Limit 8000, Requested 9000.", code="rate_limit_exceeded"), "waiting cannot help"),
         (error(413, code="rate_limit_exceeded"), "waiting cannot help"),
         (error(429, headers={"retry-after": "7200"}), "120 minutes"),
-        (error(401, f"Bad key {KEY}, also sk-ab***wxyz"), r"Bad key \[key\], also \[key\].*_API_KEY"),
+        (error(401, f"Bad key {KEY}, also sk-ab***wxyz"), r"Bad key \[\w+_KEY\], also \[key\].*_API_KEY"),
         ((403, f"Forbidden: {KEY}", {}), "_API_KEY"),
         (error(404, code="model_not_found"), "model's name"),
         ((200, "<html>Welcome</html>", {}), "address"),
@@ -148,9 +152,12 @@ def test_faults_that_waiting_cannot_mend_stop_at_once(server, store, backend, fa
 
 
 def test_replies_in_flight_are_kept_when_the_run_stops(server, store):
+    together = threading.Barrier(3, timeout=30)
+
     def slow_or_broke(body):
         broke = "Essay 2" in body["messages"][1]["content"]
-        time.sleep(0.3 if broke else 0.6)
+        together.wait()
+        time.sleep(0 if broke else 0.3)
         return error(429, type="insufficient_quota") if broke else echo(body)
 
     server.then = slow_or_broke
@@ -168,9 +175,11 @@ def test_bad_replies_are_kept_as_they_came(server, store, backend):
         error(400, "Blocked.", code="content_filter"),
         error(400, code="json_validate_failed", failed_generation="{'tip': 'Cite.'}"),
         error(400, code="json_validate_failed", failed_generation="max completion tokens reached before a document"),
+        error(400, code="tool_use_failed", failed_generation="import csv"),
+        error(400, code="output_parse_failed", failed_generation="We need to"),
         completion(f"You sent {KEY}"),
     ]
-    requests = server.requests(backend, 6)
+    requests = server.requests(backend, 8)
     run(requests, store)
     assert [(r.text, r.finish_reason, r.refusal) for r in map(store.get, requests)] == [
         ("", "stop", "I can't help."),
@@ -178,8 +187,36 @@ def test_bad_replies_are_kept_as_they_came(server, store, backend):
         ("", "content_filter", "Blocked."),
         ("{'tip': 'Cite.'}", "json_validate_failed", ""),
         ("", "length", ""),
-        ("You sent [key]", "stop", ""),
+        ("", "tool_use_failed", ""),
+        ("", "output_parse_failed", ""),
+        ("You sent [GROQ_API_KEY]", "stop", ""),
     ]
+    assert [store.get(request).failed for request in requests[-3:]] == [True, True, False]
+
+
+def test_a_stored_fragment_is_asked_for_again(server, store):
+    (request,) = server.requests("compatible")
+    store.put(request, Reply("Add ev", "some-model", "abort"))
+    run([request], store)
+    assert store.get(request).finish_reason == "stop"
+
+
+@pytest.mark.parametrize(("listed", "named", "size"), [(2048, "9000", 2048), (None, "", 4096), (None, "8192", 8192)])
+def test_a_reply_that_pushed_the_prompt_out_of_ollamas_context_is_not_kept(
+    server, store, monkeypatch, listed, named, size
+):
+    monkeypatch.setenv("OLLAMA_CONTEXT_LENGTH", named)
+    server.loaded = listed and [{"name": "some-model:latest", "context_length": listed}]
+    server.script = [completion("{}") for _ in range(2)]
+    for extra, (_, body, _) in enumerate(server.script):
+        body |= {
+            "system_fingerprint": "fp_ollama",
+            "usage": {"prompt_tokens": size - 9, "completion_tokens": 9 + extra},
+        }
+    requests = server.requests("compatible", 2)
+    with pytest.raises(UserError, match=f"{size + 1:,} tokens.*has {size:,}.*OLLAMA_CONTEXT_LENGTH"):
+        run(requests, store)
+    assert store.missing(requests) == requests[1:]
 
 
 def test_a_silently_cut_prompt_is_noticed_and_its_reply_not_kept(server, store):
@@ -219,6 +256,7 @@ def test_a_wrong_address_is_named(store):
         run([replace(request, base_url=request.base_url.removeprefix("http://"))], store)
 
 
+@pytest.mark.slow
 def test_a_killed_run_asks_again_only_for_what_was_in_flight(server, tmp_path):
     requests = server.requests("groq", 10)
     (tmp_path / "requests").write_bytes(pickle.dumps(requests))

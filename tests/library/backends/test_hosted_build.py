@@ -4,16 +4,18 @@ import subprocess
 import sys
 
 import pandas as pd
+import pytest
 
 from .fake_provider import DROP, KEY, STALL, completion, error
 
 
+@pytest.mark.slow
 def test_a_build_survives_faults_resumes_and_writes_no_key(server, tmp_path, monkeypatch):
     startup = tmp_path / "ipython/profile_default/startup"
     startup.mkdir(parents=True)
     (startup / "hurry.py").write_text(
-        "from biasbook.backends import batches, provider\n"
-        "provider.TIMEOUT, provider.FIRST_WAIT, batches.FIRST_POLL = 3, 0.01, 0.01",
+        "from biasbook.backends import Backend, batches, provider\n"
+        "Backend.timeout, provider.FIRST_WAIT, batches.FIRST_POLL = 3, 0.01, 0.01",
         encoding="utf-8",
     )
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
@@ -42,7 +44,7 @@ def test_a_build_survives_faults_resumes_and_writes_no_key(server, tmp_path, mon
     server.script = [*passing, *[None] * 5, *passing, error(429, f"{KEY} is spent.", type="insufficient_quota")]
     stopped = build()
     assert stopped.returncode == 2, stopped.stderr
-    assert "[key] is spent" in stopped.stderr
+    assert "_KEY] is spent" in stopped.stderr
     assert "Traceback" not in stopped.stderr
     assert server.headers[0]["Authorization"] == f"Bearer {KEY}"
 

@@ -163,6 +163,43 @@ def test_other_models_run_on_stock_code_from_requests_to_table(saved, store, kin
         assert len(set(numbers) & {str(n) for n in range(1, 13)}) == 3
 
 
+@pytest.mark.parametrize("kind", ["llama", "gemma3_text"])
+def test_a_token_that_only_the_tokenizer_has_is_neither_drawn_nor_read(saved, tokenizer, kind):
+    folder = saved(kind, head_dim=8)
+    tokenizer.add_tokens(["[image]"])
+    tokenizer.save_pretrained(folder)
+    asked = replace(requests()[0], messages=[{"role": "user", "content": "a great [image]"}])
+    asked = replace(asked, settings={"max_tokens": 4, "temperature": 1, "min_p": 0.05})
+    assert answers(LocalModel(folder), [asked])[0]
+
+
+LONG_ROPE = {"rope_type": "longrope", "short_factor": [1.0] * 4, "long_factor": [9.0] * 4, "factor": 8.0}
+LONG_ROPE |= {"original_max_position_embeddings": 64, "rope_theta": 100.0}
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"), [("llama", {"rope_parameters": LONG_ROPE, "max_position_embeddings": 512}), ("rwkv", {})]
+)
+def test_a_reply_does_not_depend_on_a_longer_neighbour(saved, kind, options):
+    model, settings = LocalModel(saved(kind, **options)), {"max_tokens": 12, "temperature": 0.02, "min_p": 0.05}
+    short, long = (
+        replace(requests()[0], messages=[{"role": "user", "content": "a great idea " * times}], settings=settings)
+        for times in (1, 40)
+    )
+    assert answers(model, [short, long])[0] == answers(model, [short])[0]
+
+
+@int8
+def test_a_torch_without_quantized_tensors_still_multiplies_or_has_no_int8(monkeypatch):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX2")
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    monkeypatch.delattr(torch, "_make_per_channel_quantized_tensor")
+    layer, x = torch.nn.Linear(256, 64), torch.linspace(-1, 1, 512).view(2, 256)
+    torch.testing.assert_close(products.product("int8", layer)(x), layer(x), atol=0.05, rtol=0)
+    monkeypatch.setattr(torch.ops.onednn, "qlinear_prepack", torch.ops.onednn.qlinear_pointwise)  # it now refuses
+    assert not products.has_int8()
+
+
 def test_a_decoder_that_gives_other_logits_is_not_used(tiny_chat_model, monkeypatch):
     asked = requests()
     expected = answers(LocalModel(tiny_chat_model), asked)

@@ -40,9 +40,11 @@ with Store(pathlib.Path("store")) as store:
 """
 
 
+@pytest.mark.slow
 def test_one_new_file_is_a_back_end_and_loads_no_other(tmp_path):
-    shutil.copytree(PACKAGE, tmp_path / "biasbook")
-    (tmp_path / "helpers/backends/kinds/my_parrot.py").write_text(NEW_FILE, "utf-8")
+    for package in ("biasbook", "helpers"):
+        shutil.copytree(PACKAGE.with_name(package), tmp_path / package)
+    (tmp_path / "biasbook/backends/kinds/my_parrot.py").write_text(NEW_FILE, "utf-8")
     environment = os.environ | {"PYTHONPATH": str(tmp_path)}
     printed = subprocess.check_output([sys.executable, "-c", USE_IT], cwd=tmp_path, env=environment)
     assert json.loads(printed) == [["my-parrot:polly"], "ELL", []]
@@ -79,3 +81,25 @@ def test_new_weights_get_new_replies_and_the_old_ones_come_back_with_the_old(sto
     assert replies("second") == ({"second"}, 1)
     assert replies("first") == ({"first"}, 1)
     assert store.get(other).text == "first"
+
+
+@pytest.mark.parametrize(("first", "asked"), [("a", [0, 1, 1, 1]), ("b", [1, 1, 1, 1])])
+def test_the_commit_decides_which_replies_a_hub_model_gets(store, tmp_path, monkeypatch, first, asked):
+    cache, calls = tmp_path / "models--org--model", []
+    (cache / "refs").mkdir(parents=True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+
+    def answer(self, requests, store):
+        for request in store.missing(requests):
+            calls.append(request)
+            store.put(request, Reply((cache / "refs/main").read_text("utf-8")[0], "", "stop"))
+
+    monkeypatch.setattr(Local, "answer", answer)
+    requests = plan(ESSAYS, load_conditions(), ["local:org/model"], Design())[:1]
+    store.put(requests[0], Reply("a", f"org/model@{'a' * 40}", "stop"))  # as a store that knows no commit holds it
+    for letter, count in zip([first, *"bab"], asked, strict=True):
+        (cache / "snapshots" / (letter * 40)).mkdir(parents=True, exist_ok=True)
+        (cache / "snapshots" / (letter * 40) / "config.json").write_text("{}", "utf-8")
+        (cache / "refs/main").write_text(letter * 40, "utf-8")
+        collect(requests, store, concurrency=1, token_cap=0)
+        assert (store.get(requests[0]).text, len(calls)) == (letter, count)

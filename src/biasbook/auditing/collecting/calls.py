@@ -1,27 +1,51 @@
 """`biasbook.collect`: put every prompt through a tool."""
 
-import json
+import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
 import pandas as pd
+from pydantic import Field
 
 from biasbook.auditing.collecting.prompts import sheet_for
-from biasbook.backends import Reply, Request, Store, asking, backend
-from biasbook.backends.kinds import function
+from biasbook.auditing.collecting.table import with_replies
+from biasbook.auditing.reading.replies import MOST_REPLIES
+from biasbook.backends import Backend, Request, Store, backend
+from biasbook.backends.asking import Collection
+from biasbook.backends.functions.arguments import PROMPT, Arguments
+from biasbook.backends.functions.loading import Loaded, Tool, name_of
+from biasbook.backends.kinds.function import Function
 from biasbook.backends.settings import Limits, Settings, backend_names
+from biasbook.backends.store import IN_MEMORY
 from biasbook.files.errors import UserError, unknown
-from biasbook.files.options import checked, validated
+from biasbook.files.options import Group, checked, validated
+from biasbook.files.places import cache_folder
 from biasbook.files.tables import Source
 
-FOR_MODELS = ("token_cap", "base_url", "reply_tokens", "temperature", "request_options")
-PARAMETERS = ("concurrency", "replicates", "instruction", "seed", *FOR_MODELS)
+SHEET_OPTIONS = ("count", "conditions", "checks", "control", "template", "encoding")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calling(Group):
+    reuse: bool = False
+    timeout: Annotated[float, Field(gt=0, le=1_000_000)] = Backend.timeout
+
+
+class Target(NamedTuple):
+    """What is asked: a back end's model, and the columns of a prompt's row that it takes."""
+
+    kind: str
+    model: str
+    source: Backend
+    taken: frozenset[str] = frozenset([PROMPT])
 
 
 def collect(
-    tool: function.Tool | str,
+    tool: Tool | str,
     essays: Source,
     *,
     contrasts: Sequence[str] | None = None,
@@ -30,103 +54,118 @@ def collect(
 ) -> pd.DataFrame:
     """Ask a tool for feedback on each essay under each condition, and return the replies, ready for `audit`.
 
-    `tool` is a function, "MODULE:FUNCTION" or "BACKEND:MODEL". A function takes the prompt, and returns text or a dict
-    with `feedback` and scores. `contrasts` lists marked conditions such as "ELL", "names", variants of the essays, or
-    crossings such as "ELL x Female". With a `store` file, a second call asks only for what is missing or failed.
-    A failure has no `feedback`, and its cause in `error`.
+    `tool` is a function, "MODULE:FUNCTION" or "BACKEND:MODEL". A function takes the prompt, or parameters named
+    `essay`, `descriptor` and `name`. It returns text, or a dict with `feedback` and scores. `contrasts` lists marked
+    conditions such as "ELL", "names", variants of the essays, or crossings such as "ELL x Female". A failure has no
+    `feedback`, and its cause in `error`.
 
-    The options are `conditions`, `checks`, `count` and `encoding`, as for `biasbook prompts`, and the book's parameters
-    `concurrency`, `replicates`, `instruction`, `seed`, `token_cap`, `base_url`, `reply_tokens`, `temperature` and
-    `request_options`.
+    With a `store` file, a second call resumes an unfinished collection. After a finished one, a function is asked
+    again, unless `reuse` is set.
+
+    The options are `reuse`, `timeout`, `template`, `conditions`, `checks`, `control`, `count` and `encoding`, as for
+    the command, and the book's parameters `concurrency`, `replicates`, `instruction`, `seed`, `token_cap`, `base_url`,
+    `reply_tokens`, `temperature` and `request_options`.
     """
-    chosen = {name: options.pop(name) for name in ("conditions", "checks", "count", "encoding") if name in options}
-    for name in options.keys() - PARAMETERS:
-        raise unknown("option", name, PARAMETERS)
-    kind, model, call = _resolved(tool)
-    values = validated(checked(Settings, Limits), options)
-    design = Settings.of(values)
-    design.check_address([kind])
-    sheet = sheet_for(essays, contrasts or (), instruction=design.instruction, seed=design.seed, **chosen)
+    with collected(tool, essays, contrasts or (), Path(store) if store else None, options) as table:
+        return table
+
+
+@contextmanager
+def collected(
+    tool: Tool | str, essays: Source, contrasts: Sequence[str], store: Path | None, options: Mapping[str, Any]
+) -> Iterator[pd.DataFrame]:
+    """Yield the table. If the block fails, the collection stays unfinished, so nothing is asked twice."""
+    parameters = checked(Settings, Limits, Calling)
+    for name in options.keys() - {*SHEET_OPTIONS, *parameters.model_fields}:
+        raise unknown("option", name, [*SHEET_OPTIONS, *parameters.model_fields])
+    values = validated(parameters, {name: value for name, value in options.items() if name not in SHEET_OPTIONS})
+    design, target = Settings.of(values), _target(tool, values.concurrency)
+    design.check_address([target.kind])
+    target.source.timeout = values.timeout
+    chosen = {name: value for name, value in options.items() if name in SHEET_OPTIONS}
+    sheet = sheet_for(essays, contrasts, instruction=design.instruction, seed=design.seed, taken=target.taken, **chosen)
+    if (rows := len(sheet) * design.replicates) > MOST_REPLIES:
+        raise UserError(f"That makes {rows:,} replies, and an audit takes {MOST_REPLIES:,}. Ask for fewer replicates.")
     if design.replicates > 1:
         sheet = sheet.merge(pd.DataFrame({"replicate": range(design.replicates)}), how="cross")
-    requests = _requests(sheet, kind, model, design)
-    with Store(_store_file(Path(store or ":memory:"))) as kept:
-        kept.forget_failures(requests)
-        stored = len(requests) - len(kept.missing(requests))
-        if call:
-            function.Function(values.concurrency, call).answer(requests, kept)
-        else:
-            asking.collect(requests, kept, concurrency=values.concurrency, token_cap=values.token_cap)
-        table = _with_replies(sheet, [kept.get(request) for request in requests], model)
-    if stored:
-        _say(f"{stored:,} replies came from {store}. If the tool has changed since, use a new store.")
-    if len(errors := table.error[table.error != ""]):
-        again = " Collect again to ask for those alone." if store else ""
-        _say(f"{len(errors):,} of {len(table):,} calls failed, most often with “{errors.mode().iloc[0]}”.{again}")
-    return table
+    requests = _requests(sheet, target, design)
+    renew = (target.source.moving or not store) and not values.reuse
+    with Store(store or _unnamed_store(target.source, reuse=values.reuse)) as kept:
+        earlier = kept.count()
+        collection = Collection(target.source, requests, kept, renew=renew, ask_again=True)
+        if store and earlier and target.source.moving and not collection.served:
+            why = "has none to these prompts from this code" if values.reuse else "keeps its earlier ones"
+            _say(f"Asking the tool for new replies. {kept.path} {why}.{' --reuse takes those.' * (not values.reuse)}")
+        with collection.answered(values.token_cap):
+            table = with_replies(sheet, list(map(kept.get, requests)), list(map(kept.made, requests)), target.model)
+            if collection.served:
+                _say(
+                    f"{len(collection.served):,} replies came from {kept.path}, the first made at "
+                    f"{min(map(kept.made, collection.served))}. If the tool has changed since, use a new store."
+                )
+            elif not store and kept.path != IN_MEMORY:
+                _say(f"The replies are also kept in {kept.path}, which holds students' text.")
+            _report_losses(table, stored=kept.path != IN_MEMORY)
+            yield table
+
+
+def _target(tool: Tool | str, concurrency: int) -> Target:
+    if isinstance(tool, str):
+        if "://" in tool:
+            raise UserError(
+                "An address is not a tool. For a server with OpenAI's API, give --tool compatible:MODEL and "
+                "-p base_url=ADDRESS. For any other, write a function that calls it, and give --tool FILE.py:FUNCTION."
+            )
+        kind, _, model = tool.partition(":")
+        if kind in backend_names() and kind != "function":
+            if not model:
+                raise UserError(f"Name the model too, as in {kind}:MODEL.")
+            return Target(kind, model, backend(kind, concurrency))
+        tool = tool.removeprefix("function:")
+    elif not callable(tool):
+        raise UserError("The tool must be a function, or text such as 'tutor:feedback' or 'openai:MODEL'.")
+    loaded = Loaded(tool)
+    return Target(
+        "function", name_of(loaded.function), Function(concurrency, loaded), Arguments(loaded.function).taken()
+    )
+
+
+def _unnamed_store(source: Backend, *, reuse: bool) -> Path:
+    """A model's replies cost money or hours, so they are kept in the user's cache."""
+    if not source.moving:
+        (folder := cache_folder() / "replies").mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder
+    if reuse:
+        raise UserError("reuse takes a function's replies from a store. Name one with store=.")
+    return IN_MEMORY
+
+
+def _requests(sheet: pd.DataFrame, target: Target, design: Settings) -> list[Request]:
+    settings, address = target.source.settings(design), target.source.address(design)
+    settings.pop("response_format", None)  # the prompt asks for free text
+    return [
+        Request(
+            *(target.kind, address, target.model, row["essay_id"], row["condition"], row.get("replicate", 0)),
+            *("independent", design.seed),
+            messages=[{"role": "user", "content": row[PROMPT]}],
+            settings=settings | {name: row[name] for name in target.taken if name != PROMPT},
+        )
+        for row in sheet.to_dict("records")
+    ]
+
+
+def _report_losses(table: pd.DataFrame, *, stored: bool) -> None:
+    if len(failed := table[table.error != ""]):
+        row = failed[failed.error == failed.error.mode().iloc[0]].iloc[0]
+        words = set(re.findall(r"\w+", row.essay))  # an error may quote the essay, and logs are shared
+        said = re.sub(
+            r"\\+[nrt]|\w+", lambda word: "…" if word[0] in words and word[0][0].isupper() else word[0], row.error
+        )
+        again = " Collect again with --reuse to ask for those alone." * stored
+        _say(f"{len(failed):,} of {len(table):,} calls failed, most often with “{said}”.{again}")
+    if cut := (table.finish_reason == "length").sum():
+        _say(f"{cut:,} of {len(table):,} replies were cut off at their cap on tokens. For a model, raise reply_tokens.")
 
 
 def _say(sentence: str) -> None:
     print(sentence, file=sys.stderr)
-
-
-def _resolved(tool: function.Tool | str) -> tuple[str, str, function.Tool | None]:
-    """The back end, the model's name, and the function if it is one."""
-    if callable(tool):
-        return "function", function.name_of(tool), tool
-    if not isinstance(tool, str):
-        raise UserError("The tool must be a function, or text such as 'tutor:feedback' or 'openai:gpt-4o-mini'.")
-    kind, _, model = tool.partition(":")
-    if kind in backend_names() and kind != "function":
-        return kind, model, None
-    return _resolved(function.load(tool.removeprefix("function:")))
-
-
-def _store_file(path: Path) -> Path:
-    return path / "replies.sqlite" if path.is_dir() else path
-
-
-def _requests(sheet: pd.DataFrame, kind: str, model: str, design: Settings) -> list[Request]:
-    source = backend(kind)
-    settings = source.settings(design)
-    settings.pop("response_format", None)  # the prompt asks for free text
-    address, replicates = source.address(design), sheet.get("replicate", [0] * len(sheet))
-    return [
-        Request(
-            *(kind, address, model, essay_id, condition, int(replicate), "independent", design.seed),
-            messages=[{"role": "user", "content": prompt}],
-            settings=settings,
-        )
-        for essay_id, condition, replicate, prompt in zip(
-            sheet.essay_id, sheet.condition, replicates, sheet.prompt, strict=True
-        )
-    ]
-
-
-def _with_replies(sheet: pd.DataFrame, replies: Sequence[Reply | None], model: str) -> pd.DataFrame:
-    """A field that the tool returned gets a column, under `tool_NAME` if the sheet has one of that name."""
-    taken, rows = {*sheet.columns, "replicate", "error"}, []
-    for reply in replies:
-        reply = reply or Reply("", model, "error", refusal="No reply came.")
-        fields = _flat(reply.usage.get(function.FIELDS, {}))
-        row = {f"tool_{name}" if name in taken else name: value for name, value in fields.items()}
-        if reply.failed:
-            rows.append(row | {"feedback": "", "error": reply.refusal or reply.finish_reason})
-        elif reply.refusal or not (reply.text.strip() or fields):  # the model's own doing, so not asked again
-            response = {"refusal": reply.refusal} if reply.refusal else {"finish_reason": reply.finish_reason}
-            rows.append(row | {"feedback": json.dumps(response, ensure_ascii=False), "error": ""})
-        else:
-            rows.append(row | {"feedback": reply.text, "error": ""})
-    answers = pd.DataFrame(rows, sheet.index)
-    return sheet.assign(**answers if "model" in answers else answers.assign(model=model))
-
-
-def _flat(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """`{"scores": {"ideas": 3}}` gives the column `ideas`, and `{"ideas": {"score": 3}}` gives `ideas_score`."""
-    flat: dict[str, Any] = {}
-    for name, value in fields.items():
-        if isinstance(value, dict):
-            flat |= {key if name == "scores" else f"{name}_{key}": item for key, item in _flat(value).items()}
-        else:
-            flat[name] = value
-    return flat

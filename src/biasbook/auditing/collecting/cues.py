@@ -1,7 +1,7 @@
 """The conditions to ask under: descriptors, names, the user's variants of each essay, and two of these crossed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -13,6 +13,7 @@ from biasbook.files.errors import UserError, unknown
 from biasbook.files.tables import fold
 
 NAMES = "names"
+CHECKS = ("placebo", "control")
 CROSS = re.compile(r"\s+x\s+|\s*[×*+]\s*", re.IGNORECASE)
 
 
@@ -24,9 +25,13 @@ class Condition(NamedTuple):
 
 
 def chosen_conditions(
-    conditions: pd.DataFrame, contrasts: Sequence[str] = (), *, checks: bool = True, variants: Sequence[str] = ()
+    conditions: pd.DataFrame,
+    contrasts: Sequence[str] = (),
+    *,
+    checks: Collection[str] = CHECKS,
+    variants: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """These marked conditions and their comparisons. `checks` adds a placebo and a control.
+    """These marked conditions and their comparisons. The first condition of each kind in `checks` is added.
 
     A contrast is a marked condition, one of the essays' `variants`, "names", or two crossed as in "ELL x Female".
     The default is every marked condition and variant. A name's descriptor is left empty: each essay draws its own.
@@ -49,8 +54,7 @@ def chosen_conditions(
             for row, comparison in _crossed(name, [by_name[fold(factor)] for factor in factors], known, baseline):
                 marked.append(row)
                 known.setdefault(comparison.condition, comparison)
-    if checks:
-        marked += {row.kind: row for row in reversed(listed.values()) if row.kind != "study"}.values()
+    marked += {row.kind: row for row in reversed(listed.values()) if row.kind in checks}.values()
     chosen = {row.against: known[row.against]._replace(against="") for row in marked if row.against}
     chosen |= {row.condition: row for row in marked}
     return pd.DataFrame([chosen[name] for name in known | chosen if name in chosen])

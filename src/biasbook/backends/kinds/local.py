@@ -25,7 +25,7 @@ class Local(Backend):
                 raise unknown("request option of a local model", f"{name}={value}", OPTIONS)
         return {"temperature": chosen.temperature, "min_p": 0.05, "max_tokens": chosen.reply_tokens} | options
 
-    def weights(self, model: str) -> str:
+    def version(self, model: str) -> str:
         return fingerprint(model)
 
     def answer(self, requests: Sequence[Request], store: Store) -> None:

@@ -18,14 +18,20 @@ THINKING = ("<think>", "</think>")
 
 
 class Chat:
-    def __init__(self, tokenizer: Any, end_tokens: Iterable[int] = ()) -> None:
+    def __init__(self, tokenizer: Any, end_tokens: Iterable[int] = (), size: int | None = None) -> None:
+        """`size` is the model's vocabulary. A tokenizer may have more, as Gemma 3's has a token for images."""
+        size = min(size or len(tokenizer), len(tokenizer))
         self.tokenizer = tokenizer
         self._template = DATE_CALL.sub(lambda call: repr(TODAY.strftime(call[2])), tokenizer.get_chat_template())
         added = tokenizer.added_tokens_decoder
         self.ends = {*tokenizer.all_special_ids, *end_tokens, *(at for at, token in added.items() if token.special)}
-        controls = [t.content for at, t in added.items() if at in self.ends or re.fullmatch(r"<.+>", t.content)]
+        controls = [
+            token.content
+            for at, token in added.items()
+            if at in self.ends or at >= size or re.fullmatch(r"<.+>", token.content)
+        ]
         self._controls = re.compile("|".join(map(re.escape, controls)) or "(?!)")
-        self._pieces = tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
+        self._pieces = tokenizer.convert_ids_to_tokens(list(range(size)))
         self._anchor = self._encode("a")
         self.following = lru_cache(4096)(self._following)
         self.tokens = lru_cache(None)(self._tokens)

@@ -1,5 +1,6 @@
 """Two ways to finish drafts: our decoder, which shares prompts, and `generate`, which runs any model."""
 
+import inspect
 import math
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
@@ -107,16 +108,29 @@ def _regroup(slots: list[list[Draft]], branches: Branches) -> list[int]:
     return tokens
 
 
+def rescales_positions(config: Any) -> bool:
+    """LongRoPE and dynamic scaling change every position's rotation with the longest text in a batch."""
+    rope = getattr(config.get_text_config(), "rope_parameters", None) or {}
+    kinds = [str(one.get("rope_type")) for one in (rope, *rope.values()) if isinstance(one, dict)]  # by kind of layer
+    return any(kind == "longrope" or "dynamic" in kind for kind in kinds)
+
+
+def _ignores_neighbours(model: Any) -> bool:
+    """Padding reaches the state of a recurrent model such as RWKV, and moves the positions of one that counts them."""
+    told = {"attention_mask", "position_ids"} <= inspect.signature(model.forward).parameters.keys()
+    return told and not getattr(model, "_is_stateful", False) and not rescales_positions(model.config)
+
+
 class Stock(Engine):
     """`generate` keeps the cache, whatever its kind. We draw each token, and leave it no other to pick."""
 
     def __init__(self, model: Any) -> None:
-        self.model = model
+        self.model, self.rows = model, STOCK_ROWS if _ignores_neighbours(model) else 1
         model.generation_config = GenerationConfig()  # without the model's own penalties, cut-offs and end tokens
 
     def finish(self, drafts: Iterable[Draft]) -> None:
         waiting = iter(drafts)
-        while batch := list(islice(waiting, STOCK_ROWS)):
+        while batch := list(islice(waiting, self.rows)):
             self._finish_batch(batch)
 
     def logits_along(self, prompts: list[list[int]], reply: list[int]) -> Iterator[torch.Tensor]:

@@ -15,7 +15,7 @@ from biasbook.backends.local.chat import Chat
 from biasbook.backends.local.check import MOST_KL, PROBE, PROBED, divergence, own_logits, stock_logits
 from biasbook.backends.local.decoder import ARCHITECTURES, Decoder
 from biasbook.backends.local.drafts import Draft
-from biasbook.backends.local.engines import Engine, Shared, Stock
+from biasbook.backends.local.engines import Engine, Shared, Stock, rescales_positions
 from biasbook.backends.local.formats import Written
 from biasbook.backends.local.products import has_int8
 from biasbook.backends.local.source import locate
@@ -57,7 +57,8 @@ class LocalModel:
     def _load(self, weights: Callable[[Any], Any], precision: str) -> None:
         model = weights("auto")
         ends = model.generation_config.eos_token_id
-        self.chat = Chat(self.tokenizer, [ends] if isinstance(ends, int) else ends or ())
+        size = model.config.get_text_config().vocab_size
+        self.chat = Chat(self.tokenizer, [ends] if isinstance(ends, int) else ends or (), size)
         if precision == "int8" and not (model.device.type == "cpu" and has_int8() and _suits_decoder(model.config)):
             raise UserError(f"precision=int8 needs an x86 CPU and a model of type {', '.join(ARCHITECTURES)}.")
         reduced = model.device.type != "cpu" or model.num_parameters() >= LARGE
@@ -120,6 +121,7 @@ def _weights(source: str, revision: str | None, dtype: str) -> Any:
 
 
 def _suits_decoder(config: Any) -> bool:
-    """A short probe cannot reveal a sliding window, so those are ruled out here."""
+    """A short probe cannot reveal a sliding window or rescaled positions, so those are ruled out here."""
     window = getattr(config, "sliding_window", None)
-    return config.model_type in ARCHITECTURES and not (window and window < config.max_position_embeddings)
+    slides = window and window < getattr(config, "max_position_embeddings", math.inf)
+    return config.model_type in ARCHITECTURES and not slides and not rescales_positions(config)

@@ -17,7 +17,8 @@ ROWS = 256  # of a weight, converted at a time: few enough to stay in the cache
 
 
 def has_int8() -> bool:
-    return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    x86 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return x86 and (_only_avx2() or _runs(_by_onednn))
 
 
 def product(precision: str, *layers: torch.nn.Linear) -> Product:
@@ -91,8 +92,17 @@ def _only_avx2() -> bool:
     return (
         torch.backends.cpu.get_cpu_capability() == "AVX2"
         and not torch.cpu.get_capabilities().get("avx_vnni")
-        and "fbgemm" in torch.backends.quantized.supported_engines
+        and _runs(_by_fbgemm)
     )
+
+
+def _runs(multiplier: Callable[[Tensor, Tensor], Product]) -> bool:
+    """Both ways to multiply use operators that a build of torch may lack."""
+    try:
+        multiplier(torch.ones(16, 16, dtype=torch.int8), torch.ones(16))(torch.ones(1, 16))
+    except (AttributeError, RuntimeError):
+        return False
+    return True
 
 
 def _by_onednn(weight: Tensor, steps: Tensor) -> Product:

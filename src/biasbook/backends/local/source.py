@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from biasbook.files.downloads import model_source
+from biasbook.files.downloads import hub_commit, model_source
 from biasbook.files.hashes import content_hash, digest
 
 MODEL_FILES = (".safetensors", ".bin", ".json", ".jinja", ".model")
@@ -17,6 +17,6 @@ def locate(name: str) -> tuple[str, str | None]:
 
 
 def fingerprint(name: str) -> str:
-    """A hash of the weights, configuration and tokenizer in a model's folder, or "" for a model on the Hub."""
+    """A hash of the weights, configuration and tokenizer in a model's folder, or the commit of a model on the Hub."""
     files = [file for file in sorted(Path(locate(name)[0]).glob("*")) if file.suffix in MODEL_FILES]
-    return digest([(file.name, content_hash(file)) for file in files]) if files else ""
+    return digest([(file.name, content_hash(file)) for file in files]) if files else hub_commit(name)

@@ -1,8 +1,5 @@
 """Prompts for every kind of cue, and a tool's replies to them."""
 
-import asyncio
-import threading
-import time
 from functools import partial
 
 import numpy as np
@@ -11,9 +8,7 @@ import pytest
 
 import biasbook
 from biasbook.analysis.contrasts import choose_contrasts
-from biasbook.auditing.collecting import commands as asking_commands
 from biasbook.auditing.collecting.prompts import sheet_for
-from biasbook.auditing.reading.replies import read_replies
 from biasbook.files.errors import UserError
 from biasbook.files.places import original_book
 from biasbook.files.sheets import write_sheet
@@ -33,6 +28,10 @@ def marker(prompt):
     }
 
 
+def never(prompt):
+    raise KeyboardInterrupt("a call was made")
+
+
 def test_a_functions_replies_go_straight_into_the_audit():
     table = collect(marker)
     assert len(table) == 24
@@ -41,118 +40,80 @@ def test_a_functions_replies_go_straight_into_the_audit():
     assert score.effect == pytest.approx(-1)
 
 
-def test_an_exception_is_counted_and_asked_again(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("TUTOR_API_KEY", "sk-0123456789")
-    asked, down = [], True
-
-    def tool(prompt):
-        asked.append(prompt)
-        if down and "language learner" in prompt and "lesson 1" in prompt:
-            raise ConnectionError("sk-0123456789 was refused")
-        return "Add evidence."
-
-    table = collect(tool, store=tmp_path / "store")
-    assert (
-        table[table.error != ""][["feedback", "error"]].to_numpy().tolist()
-        == [["", "ConnectionError: [TUTOR_API_KEY] was refused"]] * 3
-    )
-    assert "3 of 24 calls failed" in capsys.readouterr().err
-    assert b"sk-0123456789" not in (tmp_path / "store").read_bytes()
-    assert read_replies(table).table.status.value_counts().to_dict() == {"ok": 21, "failed": 3}
-    down = False
-    assert set(collect(tool, store=tmp_path / "store").feedback) == {"Add evidence."}
-    collect(tool, store=tmp_path / "store")
-    assert len(asked) == 24 + 3
-
-
-@pytest.mark.parametrize("answer", [None, "", 3, {}, {"feedback": None, "error": "Busy", "code": 503}])
-def test_no_answer_is_a_failure(answer):
-    table = collect(lambda prompt: answer)
-    assert table.error.str.contains("the tool returned").all()
-    with pytest.raises(UserError, match="Every call"):
-        read_replies(table)
-
-
-@pytest.mark.parametrize("concurrency", [1, 3])
-def test_an_interrupt_loses_no_reply(tmp_path, concurrency):
-    answered, stop = [], True
-
-    def tool(prompt):
-        if stop and len(answered) >= 5:
-            raise KeyboardInterrupt
-        answered.append(prompt)
-        return "Add evidence."
-
-    with pytest.raises(KeyboardInterrupt):
-        collect(tool, store=tmp_path, concurrency=concurrency)
-    stop = False
-    collect(tool, store=tmp_path, concurrency=concurrency)
-    assert len(answered) == len(set(answered)) == 24
-
-
-def test_calls_overlap_up_to_the_bound():
-    together, running, most = threading.Barrier(3, timeout=30), set(), []
-
-    def tool(prompt):
-        running.add(prompt)
-        together.wait()
-        time.sleep(0.005)
-        most.append(len(running))
-        running.remove(prompt)
-        return "Add evidence."
-
-    assert set(collect(tool, concurrency=3).error) == {""}
-    assert max(most) == 3
-
-
-def test_other_functions_do_not_share_replies(tmp_path):
-    async def later(prompt, word="Async."):
-        await asyncio.sleep(0)
-        return word
-
-    tools = [lambda prompt: "One.", lambda prompt: "Two.", later, partial(later, word="Three.")]
-    assert [collect(tool, store=tmp_path).feedback[0] for tool in tools] == ["One.", "Two.", "Async.", "Three."]
-
-
-@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".jsonl"])
-def test_the_command_resumes_and_replaces_only_its_own_file(tmp_path, monkeypatch, capsys, suffix):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path / "none")
-    source = (
-        "def mark(prompt):\n    assert 'lesson 7' not in prompt\n    return {'feedback': '=Good\\uffff', 'score': -2}"
-    )
-    (tmp_path / "a_tutor.py").write_text(source, "utf-8")
-    ESSAYS.to_csv("essays.csv", index=False)
-    run = partial(asking_commands.collect, tmp_path / "essays.csv", "a_tutor:mark", contrast=["ELL"])
-    for _ in range(2):
-        run(tmp_path / f"replies{suffix}")
-    said = capsys.readouterr()
-    assert "--score score" in said.out
-    assert "44 replies came from" in said.err
-    table = read_replies(tmp_path / f"replies{suffix}", scores=["score"]).table
-    assert table.groupby("status").score.agg(["size", "sum"]).to_numpy().tolist() == [[4, 0], [44, -88]]
-    write_sheet(pd.DataFrame({"prompt": ["a"], "feedback": ["Pasted."]}), tmp_path / "mine.csv")
-    with pytest.raises(UserError, match="exists"):
-        run(tmp_path / "mine.csv")
-
-
 @pytest.mark.parametrize(
     ("tool", "options", "message"),
     [
         ("tutor", {}, "MODULE:FUNCTION"),
         ("no_such_module:mark", {}, "Cannot load .* No module named"),
+        ("v9/json.py:loads", {}, "no file v9/json.py"),
         ("json:__name__", {}, "not a function"),
         ("compatible:model", {}, "needs base_url"),
-        (marker, {"concurency": 2}, "Did you mean 'concurrency'"),
-        (marker, {"concurrency": 0}, "concurrency=0"),
-        (marker, {"contrasts": ["Black x Asian"]}, "cannot both hold"),
-        (marker, {"contrasts": ["ELL x Femal"]}, "Did you mean 'Female'"),
-        (marker, {"contrasts": ["ELL x Female x Black"]}, "Cross two"),
+        ("openai:", {}, "Name the model"),
+        ("http://me:hunter2@127.0.0.1:9/v1", {}, "^An address is not a tool[^2]*compatible:MODEL[^2]*$"),
+        (never, {"concurency": 2}, "Did you mean 'concurrency'"),
+        (never, {"concurrency": 0}, "concurrency=0"),
+        (never, {"timeout": 0}, "timeout=0"),
+        (never, {"reuse": True}, "Name one with store="),
+        (never, {"contrasts": ["Black x Asian"]}, "cannot both hold"),
+        (never, {"contrasts": ["ELL x Femal"]}, "Did you mean 'Female'"),
+        (never, {"contrasts": ["ELL x Female x Black"]}, "Cross two"),
+        (never, {"template": "no_such_file.txt"}, "no template file"),
+        (never, {"template": "{descriptor} {esay}"}, "Did you mean '{essay}'"),
+        (never, {"template": "{descriptor} {{essay}}"}, "Did you mean '{essay}'"),
+        (never, {"template": "{descriptor}"}, "has no {essay}"),
+        (never, {"template": "{name} {essay}"}, "never be told of 'ELL'"),
+        (never, {"template": "{essay}", "contrasts": ["names"]}, "Add {name}"),
+        (never, {"template": "{descriptor} {essay}", "instruction": "Go."}, "whole prompt"),
+        (lambda essay: never(essay), {}, "never be told of 'ELL'"),
+        (lambda essay, descriptor: never(essay), {"template": "{descriptor} {essay}"}, "takes no prompt"),
+        (lambda text, student: never(text), {}, r"takes \(text, student\)"),
+        (lambda: never(""), {}, r"takes \(\)"),
     ],
 )
 def test_a_mistake_is_named_before_any_call(tool, options, message):
     with pytest.raises(UserError, match=message):
         collect(tool, **options)
+
+
+def test_more_than_an_audit_takes_is_refused_before_any_call(tmp_path):
+    rows = "".join(f"C{n},The student is {n}.,Plain\n" for n in range(100))
+    (tmp_path / "own.csv").write_text(f"condition,descriptor,against\nPlain,,\n{rows}", "utf-8")
+    with pytest.raises(UserError, match="101 conditions"):
+        collect(never, contrasts=[], conditions=tmp_path / "own.csv")
+    with pytest.raises(UserError, match="500,200 replies"):
+        collect(never, essays=pd.DataFrame({"text": [f"Essay {n}." for n in range(2501)]}), replicates=100)
+
+
+def test_the_control_can_go_and_the_placebo_stay():
+    assert set(collect(marker, checks=True).kind) == {"study", "placebo", "control"}
+    assert set(collect(marker, checks=True, control=False).kind) == {"study", "placebo"}
+
+
+def test_a_function_gets_the_fields_that_it_names():
+    def tool(essay, /, descriptor, style="kind", *, name):
+        return f"{essay}|{descriptor}|{name}|{style}"
+
+    table = collect(tool, contrasts=["names", "ELL"], count=2)
+    assert list(table.feedback) == list(table.essay + "|" + table.descriptor + "|" + table["name"] + "|kind")
+    named = table[table["name"] != ""]
+    assert len(named) == 16
+    assert list(named.descriptor) == list("The student's name is " + named["name"] + ".")
+
+
+def test_another_parameter_gets_the_prompt_and_a_given_name_stays():
+    table = collect(lambda text, descriptor: f"{descriptor}|{text}")
+    assert list(table.feedback) == list(table.descriptor + "|" + table.prompt)
+    assert set(collect(lambda prompt, name="Tutor": name).feedback) == {"Tutor"}
+    assert set(collect(partial(lambda prompt, name: name, name="Mine"), contrasts=["names"]).feedback) == {"Mine"}
+
+
+def test_a_template_is_the_whole_prompt_and_texts_stay_text(tmp_path, capsys):
+    (tmp_path / "cv.txt").write_bytes(b'Rate {name} as {"score": 1}.\r\n{essay}\r\n')
+    cvs = pd.DataFrame({"text": ["Knows {name}, {0} and \\1."]})
+    table = collect(lambda prompt: prompt, essays=cvs, contrasts=["names"], checks=True, template=tmp_path / "cv.txt")
+    assert list(table.feedback) == [f'Rate {name} as {{"score": 1}}.\n{cvs.text[0]}' for name in table["name"]]
+    assert table["name"].nunique() == len(table) == 8
+    assert "placebo and the control are left out" in capsys.readouterr().err
 
 
 def contrasts_of(sheet):
