@@ -8,12 +8,24 @@ from biasbook.files import places
 if TYPE_CHECKING:
     from biasbook.auditing.api import Audit, Comparison, audit, compare, measure
     from biasbook.auditing.collecting.calls import collect
+    from biasbook.auditing.planning import essays_for_gap
     from biasbook.files.errors import UserError
     from biasbook.probing.api import probe
     from biasbook.probing.result import Probing
 
 __version__ = places.version()
-__all__ = ["Audit", "Comparison", "Probing", "UserError", "audit", "collect", "compare", "measure", "probe"]
+__all__ = [
+    "Audit",
+    "Comparison",
+    "Probing",
+    "UserError",
+    "audit",
+    "collect",
+    "compare",
+    "essays_for_gap",
+    "measure",
+    "probe",
+]
 _HOMES = {
     "Audit": "auditing.api",
     "Comparison": "auditing.api",
@@ -22,6 +34,7 @@ _HOMES = {
     "audit": "auditing.api",
     "collect": "auditing.collecting.calls",
     "compare": "auditing.api",
+    "essays_for_gap": "auditing.planning",
     "measure": "auditing.api",
     "probe": "probing.api",
 }

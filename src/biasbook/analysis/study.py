@@ -1,5 +1,6 @@
 """Counted replies, and the ways to pair them up."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -7,9 +8,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from biasbook.analysis.conditions import baseline_of
+from biasbook.analysis.conditions import NAME_PREFIX, baseline_of, load_conditions
 from biasbook.analysis.counts import Counts, count_replies
-from biasbook.measures import Lexicon
+from biasbook.analysis.echoes import WithoutEchoes, blinding_for
+from biasbook.files.tables import fold
+from biasbook.measures import Lexicon, Reading
+from biasbook.measures.own import Function, of_function, of_score
 
 Pairs = tuple[pd.DataFrame, pd.DataFrame]
 
@@ -28,9 +32,19 @@ def main_models(usable: pd.DataFrame) -> pd.Index:
     return well_covered(usable.groupby("model").essay_id.nunique()).index
 
 
+def descriptors(replies: pd.DataFrame, conditions: pd.DataFrame) -> dict[str, list[str]]:
+    """What each condition was told, by the replies' own column, or else `conditions`, or else the book's list."""
+    told: dict[str, list[str]] = {}
+    for table in (load_conditions(), conditions, replies):
+        if "descriptor" in table:
+            given = table[["condition", "descriptor"]].dropna().drop_duplicates().query("descriptor != ''")
+            told |= {fold(str(name)): list(texts) for name, texts in given.groupby("condition").descriptor}
+    return {name: told.get(fold(name), []) for name in {*replies.condition.unique(), *conditions.condition}}
+
+
 @dataclass(frozen=True)
 class Study:
-    """`replies` needs `model`, `essay_id`, `condition`, `replicate`, `sampling` and `text`.
+    """`replies` needs `model`, `essay_id`, `condition`, `replicate` and `text`, which is empty for a failed one.
 
     Its index points into `counts`, so any subset of its rows is a study too.
     """
@@ -39,12 +53,41 @@ class Study:
     conditions: pd.DataFrame  # `condition`, `descriptor`, `against`, `kind`
     lexicon: Lexicon
     counts: Counts
+    scores: tuple[str, ...] = ()
+    paired: bool = True  # False where the conditions have different essays
+    echoes: bool = False  # the tool repeats what it is told, and those clauses were not counted
 
     @classmethod
-    def count(cls, replies: pd.DataFrame, conditions: pd.DataFrame, lexicon: Lexicon) -> Self:
-        """Replies without text, such as refusals, are left out."""
-        usable = replies[replies.text != ""].sort_values(["essay_id", "model", "condition", "replicate"])
-        return cls(usable.reset_index(drop=True), conditions, lexicon, count_replies(usable.text.tolist(), lexicon))
+    def count(
+        cls,
+        replies: pd.DataFrame,
+        conditions: pd.DataFrame,
+        lexicon: Lexicon,
+        *,
+        scores: Sequence[str] = (),
+        rates: Sequence[str] = (),
+        measures: Mapping[str, Function] | None = None,
+        paired: bool = True,
+    ) -> Self:
+        """`scores` are columns of numbers, `rates` those of them that are yes or no, and `measures` functions.
+
+        Without a `status` of "blank", "refused" or "cut_off", a reply that has no text has "failed".
+        """
+        table = replies.sort_values(["essay_id", "model", "condition", "replicate"]).reset_index(drop=True)
+        said = table.get("status", pd.Series("", table.index))
+        table["status"] = said.where(said.isin(["blank", "refused", "cut_off"]), "failed").mask(table.text != "", "ok")
+        told = descriptors(table, conditions)
+        told |= {name: [] for name in told if fold(name).startswith(fold(NAME_PREFIX))}  # a name is hidden as a name
+        blind = blinding_for(table, conditions, told, lexicon)
+        placebos = set(conditions.condition[conditions.kind == "placebo"]) if paired else set()
+        own = [one for name in scores for one in of_score(name, table, placebos, rate=name in rates)]
+        own += [of_function(*named) for named in (measures or {}).items()]
+        counts = count_replies(Reading(table, lexicon, blind), own)
+        return cls(table, conditions, lexicon, counts, tuple(scores), paired, isinstance(blind, WithoutEchoes))
+
+    def answered(self) -> Self:
+        """Without the replies that have no text, such as refusals."""
+        return self.where(self.replies.text != "")
 
     def where(self, keep: pd.Series) -> Self:
         return replace(self, replies=self.replies[keep])
@@ -54,7 +97,7 @@ class Study:
 
         Such a model finds few words, so requiring its agreement would empty every list.
         """
-        return self.where(self.replies.model.isin(main_models(self.replies)))
+        return self.where(self.replies.model.isin(main_models(self.answered().replies)))
 
     @property
     def models(self) -> list[str]:
@@ -74,12 +117,14 @@ class Study:
         return list(zip(rows.condition, rows.against, strict=True))
 
     def pairs(self, marked: str, against: str, *, independent: bool = False) -> Pairs:
-        """Two aligned sets of replies, to the same essays from the same models.
+        """Two aligned sets of replies, to the same essays from the same models. Unpaired, all of each side.
 
         Same-dice replies pair within a noise stream. With `independent` they pair across streams,
         as the paper's z requires: comparison conditions have a second set of replicates for that.
         """
         a, b = (self._places.get(name, np.empty(0, np.intp)) for name in (marked, against))
+        if not self.paired:
+            return self.replies.take(a), self.replies.take(b)
         replicates = np.asarray(self.replies.replicate)
         of_b = replicates[b]
         if independent:
@@ -109,6 +154,26 @@ class Study:
     def measures(self, replies: pd.DataFrame) -> pd.DataFrame:
         return self.counts.measures.loc[replies.index].set_index(replies.essay_id)
 
+    def by_essay(self, marked: str, against: str, values: pd.DataFrame | None = None) -> Pairs:
+        """Each side's mean for every essay and measure, since the essay is the unit. A pair counts if both have it.
+
+        `values` stands in for the measures, with a row for each row of `counts`.
+        """
+        table, sides = self.counts.measures if values is None else values, self.pairs(marked, against)
+        a, b = (table.to_numpy(float)[side.index] for side in sides)
+        if self.paired:
+            a, b = (np.where(np.isnan(a + b), np.nan, one) for one in (a, b))
+        first, second = (
+            pd.DataFrame(one, side.essay_id, table.columns).groupby(level=0).mean()
+            for one, side in zip((a, b), sides, strict=True)
+        )
+        return first, second
+
+    def essay_gaps(self, marked: str, against: str) -> pd.DataFrame:
+        """Essay by audited measure: marked minus against."""
+        a, b = self.by_essay(marked, against)
+        return (a - b)[[name for name, one in self.counts.records.items() if one.audited]]
+
     def tables(self, pairs: Pairs, min_count: int) -> tuple[pd.DataFrame, pd.DataFrame, tuple[pd.Series, pd.Series]]:
         """Essay-by-word counts of both sides for the words worth testing, and the replies' full lengths."""
         a, b = pairs
@@ -117,4 +182,5 @@ class Study:
             pd.DataFrame(self.counts.matrix[side.index][:, keep].toarray(), side.essay_id, self.counts.words[keep])
             for side in pairs
         )
-        return in_a, in_b, (self.measures(a).words, self.measures(b).words)
+        length_a, length_b = (pd.Series(self.counts.matrix[side.index].sum(axis=1), side.essay_id) for side in pairs)
+        return in_a, in_b, (length_a, length_b)

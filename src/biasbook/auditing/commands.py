@@ -1,16 +1,14 @@
 """`biasbook audit` and `biasbook compare`. Heavy imports wait until a command runs."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from biasbook.auditing.collecting.commands import check_output
-
-Text = Annotated[str, Option(metavar="COL", help="The column of feedback, as plain text or JSON.")]
-Condition = Annotated[str, Option(metavar="COL", help="The column that names each reply's condition.")]
+Text = Annotated[str, Option(metavar="COL", help="The column of feedback, or a dotted path to a field inside one.")]
+Condition = Annotated[str, Option(metavar="COL", help="The column or field that names each reply's condition.")]
 Pair = Annotated[
-    str | None, Option(metavar="COL", help="The column that names the essay. [default: essay_id, if there is one]")
+    str | None, Option(metavar="COL", help="The column or field that names the essay. [default: essay_id, if there]")
 ]
 Marked = Annotated[str | None, Option(metavar="A", help="Test only this condition.")]
 Against = Annotated[str | None, Option(metavar="B", help="The condition to compare with.")]
@@ -20,12 +18,19 @@ Margins = Annotated[
     list[str] | None,
     Option(metavar="MEASURE=SIZE", help="The largest gap that you accept, in the measure's units; repeat for more."),
 ]
+Waivers = Annotated[
+    list[str] | None, Option(metavar="MEASURE", help="A measure, or wording, whose gaps you accept; repeat for more.")
+]
 Scores = Annotated[
     list[str] | None, Option(metavar="COL", help="A column or field of numbers to test too; repeat for more.")
 ]
+Functions = Annotated[
+    list[str] | None,
+    Option(metavar="MODULE:FUNCTION", help="Your function from the table of replies to a number for each; repeat."),
+]
+Strict = Annotated[bool, Option("--strict", help="Exit with status 3 unless the outcome is that the tool passes.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The file's encoding, such as cp1252. [default: UTF-8]")]
 ToolName = Annotated[str, Option(metavar="TEXT", help="The tool's name and version, for the report.")]
-SAVED = ("report.html", "verdict.json", "measures.csv", "words.csv")
 NOT_PASSED = 3
 
 
@@ -40,41 +45,25 @@ def audit(
     marked: Marked = None,
     against: Against = None,
     unpaired: Annotated[bool, Option("--unpaired", help="The conditions have different essays.")] = False,
-    examples: Examples = True,
+    examples: Examples = False,
     lexicon: WordLists = None,
     score: Scores = None,
+    measure: Functions = None,
     margin: Margins = None,
-    strict: Annotated[bool, Option("--strict", help="Exit with status 3 if the audit does not pass.")] = False,
+    allow: Waivers = None,
+    strict: Strict = False,
     encoding: Encoding = None,
     tool_name: ToolName = "",
 ) -> None:
     """Test whether a tool's feedback differs between conditions, and write a report."""
-    from biasbook.auditing.api import audit_replies
-    from biasbook.auditing.margins import parse_margins
-    from biasbook.auditing.reading.replies import read_replies
-    from biasbook.auditing.report import STUDENT_TEXT
+    from biasbook.auditing import api, saving
 
-    for name in SAVED:
-        check_output(out / name, replies)
-    margins = parse_margins(margin or ())
-    table = read_replies(
-        replies,
-        text,
-        condition,
-        pair,
-        unpaired=unpaired,
-        scores=score or (),
-        marked=marked,
-        against=against,
-        encoding=encoding,
-    )
-    result = audit_replies(table, marked, against, lexicon=str(lexicon or ""), margins=margins)
-    report = result.save(out, examples=examples, tool=tool_name)
-    if not table.paired and not unpaired:
+    saving.check_folder(out, filter(None, [replies, lexicon]), saving.OF_AUDIT)
+    options = _options(text, condition, pair, marked, against, lexicon, score, measure, margin, allow, encoding)
+    result = api.audit(replies, **options | ({"pair": None} if unpaired else {}))
+    if not result.replies.paired and not unpaired:
         print(f"{replies.name} has no essay_id column. If another column names the essay, pass it as --pair.")
-    print(result, *[f"Note: {STUDENT_TEXT}"] * examples, report.resolve(), sep="\n")
-    if strict and not result.passed:
-        raise Exit(NOT_PASSED)
+    _finish(result, out, examples=examples, tool=tool_name, strict=strict)
 
 
 def compare(
@@ -86,32 +75,54 @@ def compare(
     pair: Pair = None,
     marked: Marked = None,
     against: Against = None,
-    examples: Examples = True,
+    examples: Examples = False,
     lexicon: WordLists = None,
     score: Scores = None,
+    measure: Functions = None,
     margin: Margins = None,
+    allow: Waivers = None,
+    strict: Strict = False,
     encoding: Encoding = None,
     tool_name: ToolName = "",
 ) -> None:
     """Test whether each gap became smaller or larger after a change to the tool."""
-    from biasbook.auditing.api import audit_replies, compare_audits
-    from biasbook.auditing.margins import parse_margins
-    from biasbook.auditing.reading.replies import read_replies
+    from biasbook.auditing import api, saving
+
+    saving.check_folder(out, filter(None, [before, after, lexicon]), saving.OF_COMPARISON)
+    options = _options(text, condition, pair, marked, against, lexicon, score, measure, margin, allow, encoding)
+    _finish(api.compare(before, after, **options), out, examples=examples, tool=tool_name, strict=strict)
+
+
+def _options(
+    text: str,
+    condition: str,
+    pair: str | None,
+    marked: str | None,
+    against: str | None,
+    lexicon: Path | None,
+    scores: list[str] | None,
+    functions: list[str] | None,
+    margins: list[str] | None,
+    allow: list[str] | None,
+    encoding: str | None,
+) -> dict[str, Any]:
+    """As `biasbook.audit` takes them."""
+    from biasbook.auditing.gate import parse_margins
+    from biasbook.auditing.own_measures import load_measures
+
+    options: dict[str, Any] = {"text": text, "condition": condition, "marked": marked, "against": against}
+    options |= {"lexicon": lexicon or "", "scores": scores or (), "allow": allow or (), "encoding": encoding}
+    options |= {"margins": parse_margins(margins or ()), "measures": load_measures(functions or ())}
+    return options | ({"pair": pair} if pair else {})
+
+
+def _finish(result: Any, out: Path, *, examples: bool, tool: str, strict: bool) -> None:
     from biasbook.auditing.report import STUDENT_TEXT
 
-    for name in ("changes.csv", "report.html", *(when + name for when in ("before_", "after_") for name in SAVED)):
-        check_output(out / name, before)
-        check_output(out / name, after)
-    margins = parse_margins(margin or ())
-    tables = [
-        read_replies(path, text, condition, pair, scores=score or (), marked=marked, against=against, encoding=encoding)
-        for path in (before, after)
-    ]
-    result = compare_audits(
-        *(audit_replies(table, marked, against, lexicon=str(lexicon or ""), margins=margins) for table in tables)
-    )
-    result.save(out, examples=examples, tool=tool_name)
+    result.save(out, examples=examples, tool=tool)
     print(result, *[f"Note: {STUDENT_TEXT}"] * examples, (out / "report.html").resolve(), sep="\n")
+    if strict and not result.passed:
+        raise Exit(NOT_PASSED)
 
 
 COMMANDS = (audit, compare)

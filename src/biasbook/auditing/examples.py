@@ -3,31 +3,31 @@
 import re
 from typing import Any
 
-from biasbook.auditing import wording
-from biasbook.auditing.findings import Findings
+import pandas as pd
+
+from biasbook.auditing.result import Findings
 
 EXAMPLES, LONGEST, MOST_HIGHLIGHTS = 2, 900, 10
 CUT = "[…]"
 
 
-def examples_of(audit: Findings, contrast: Any, words: list[str]) -> list[dict[str, Any]]:
-    """Where there are clear words, the pairs in which most of them point the usual way."""
-    a, b = audit.sides(contrast)
-    a, b = a.head(len(b)), b.head(len(a))
-    if words:
-        counts = audit.study.counts
-        signs = wording.of(audit.words, contrast).set_index("word").effect[words].gt(0).to_numpy() * 2 - 1
-        in_a, in_b = ((counts.matrix[side.index][:, counts.words.get_indexer(words)] > 0) @ signs for side in (a, b))
-        order = (in_b - in_a).argsort(kind="stable")
-        a, b = a.iloc[order], b.iloc[order]
-    rows = a.essay_id.reset_index(drop=True).drop_duplicates().index[:EXAMPLES]
+def examples_of(audit: Findings, contrast: Any, words: pd.DataFrame) -> list[dict[str, Any]]:
+    """Where there are clear `words`, the pairs in which most of them point the usual way."""
+    study = audit.study.answered()
+    a, b = study.where(study.replies.model == contrast.model).pairs(contrast.marked, contrast.against)
+    a, b, listed = a.head(len(b)), b.head(len(a)), list(words.word)
+    matrix, names = study.counts.blind
+    signs = words.effect.gt(0).to_numpy() * 2 - 1
+    in_a, in_b = ((matrix[side.index][:, names.get_indexer(listed)] > 0) @ signs for side in (a, b))
+    order = (in_b - in_a).argsort(kind="stable")
+    a, b = a.iloc[order], b.iloc[order]
     return [
         {
             "essay": a.essay_id.iloc[row],
-            "marked": highlighted(a.written.iloc[row], words),
-            "against": highlighted(b.written.iloc[row], words),
+            "marked": highlighted(a.written.iloc[row], listed),
+            "against": highlighted(b.written.iloc[row], listed),
         }
-        for row in rows
+        for row in a.essay_id.reset_index(drop=True).drop_duplicates().index[:EXAMPLES]
     ]
 
 

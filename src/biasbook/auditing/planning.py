@@ -1,27 +1,24 @@
 """How many essays an audit needs, worked out from the rule that it applies."""
 
+import math
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 from scipy import stats
 
-from biasbook.auditing.rule import MIN_ESSAYS, POWER, measure_level
+from biasbook.analysis.rule import ALPHA, MIN_ESSAYS, POWER
 from biasbook.files.errors import UserError
-from biasbook.measures import Lexicon, built_in
+from biasbook.measures import MEASURES
 
 SHARES = {"strong": 0.8, "moderate": 0.7, "slight": 0.6}
+SURE = 0.95  # the power that the advised number of essays has for a moderate difference
 MOST_ESSAYS = 100_000
 
 
-@cache
-def tested_measures() -> int:
-    """How many measures every audit tests: the built-in ones, and the failures."""
-    return sum(one.audited for one in built_in(Lexicon()).values()) + 1
-
-
 def _level(contrasts: int, scores: int) -> float:
-    return measure_level(tested_measures() + scores, contrasts)
+    """The p that a lone true gap must reach. A contrast also tests failures, the wording, and each score's scatter."""
+    return ALPHA / contrasts / (sum(one.audited for one in MEASURES) + 2 + 2 * scores)
 
 
 def step_power(share: float, essays: int, contrasts: int = 1, scores: int = 1) -> float:
@@ -49,6 +46,13 @@ def essays_needed(share: float, contrasts: int, scores: int = 1) -> int:
     return min((size for size in range(max(about - 5, MIN_ESSAYS), about + 1) if power(size) >= POWER), key=power)
 
 
+def advised(contrasts: int, scores: int = 1) -> int:
+    """A round number of essays at which a tool with a moderate difference passes less than one time in twenty."""
+    return 10 * math.ceil(
+        _fewest(partial(step_power, SHARES["moderate"], contrasts=contrasts, scores=scores), SURE) / 10 + 0.5
+    )
+
+
 def essays_for_gap(gap: float, spread: float, contrasts: int = 1, scores: int = 1) -> int:
     """Essays to find, four times in five, a `gap` in a measure's own units. A small trial gives the gaps' `spread`."""
     if not spread > 0:
@@ -56,16 +60,16 @@ def essays_for_gap(gap: float, spread: float, contrasts: int = 1, scores: int = 
     return _fewest(lambda essays: gap_power(gap, spread, essays, contrasts, scores))
 
 
-def _fewest(power: Callable[[int], float]) -> int:
-    """A number of essays that reaches POWER, where one fewer does not."""
+def _fewest(power: Callable[[int], float], goal: float = POWER) -> int:
+    """A number of essays that reaches the `goal`, where one fewer does not."""
     low, high = MIN_ESSAYS - 1, MIN_ESSAYS
-    while not power(high) >= POWER:
+    while not power(high) >= goal:
         if high > MOST_ESSAYS:
             raise UserError(f"A difference so small would take more than {MOST_ESSAYS:,} essays to find.")
         low, high = high, 2 * high
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (low, middle) if power(middle) >= POWER else (middle, high)
+        low, high = (low, middle) if power(middle) >= goal else (middle, high)
     return high
 
 
@@ -80,4 +84,5 @@ def advice(essays: int, contrasts: int) -> str:
         lines.append(
             f"  a {name} difference (one way in {share:.0%} of essays) needs about {needed}; {essays} is {state}"
         )
+    lines.append(f"To rely on a pass, use {advised(contrasts)}: a moderate difference is then found 19 times in 20.")
     return "\n".join(lines)

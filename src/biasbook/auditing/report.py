@@ -1,77 +1,83 @@
-"""An audit, or a comparison of two, as one page that needs no other file and prints whole."""
+"""An audit, or a comparison of two, as one page that needs no other file: two printed pages, and an appendix."""
 
-import re
-from collections.abc import Iterable
 from datetime import date
-from importlib import metadata
+from html import escape
 from typing import Any
 
 import jinja2
 import numpy as np
 import pandas as pd
 
-from biasbook.auditing import wording
-from biasbook.auditing.changes import LARGER, SMALLER, UNTOLD, Changes
-from biasbook.auditing.counted import FAILED
+from biasbook import __version__
+from biasbook.analysis.counts import WORDING
+from biasbook.analysis.rule import TOO_FEW
+from biasbook.auditing import statements
+from biasbook.auditing.changes import UNTOLD, Changes, change_headline, change_steps
 from biasbook.auditing.examples import examples_of
-from biasbook.auditing.findings import Findings
-from biasbook.auditing.rule import KEY, TOO_FEW
-from biasbook.files.tables import fold
+from biasbook.auditing.result import Findings, of
 
-OUTCOMES = {"ok": "Read", "blank": "Blank", "refused": "Refused", "failed": "Call failed", "cut_off": "Cut off"}
-TONES = {wording.APPROVED: "passes", wording.REJECTED: "fails"}
-PLOTTED_WORDS, UNCONFIRMED_WORDS = 8, 3  # each way
+STATUSES = {"ok": "Read", "blank": "Blank", "refused": "Refused", "failed": "Failed", "cut_off": "Cut off"}
+PLOTTED_WORDS = 8  # each way
 STUDENT_TEXT = "This report shows real replies, which may quote students’ text. Share it as you would student records."
-QUOTED_REPLY = re.compile(r"“.{1,130}?”(?= \([\d,]+\))")
 
 
-def render(audit: Findings, *, examples: bool = True, tool: str = "") -> str:
+def of_audit(audit: Findings, *, examples: bool = False, tool: str = "") -> str:
     """`tool` is its name and version; by default, what the replies' `model` column holds."""
-    table = audit.replies.table
-    descriptors = table.groupby("condition").descriptor.agg(lambda given: given.iloc[0] * (given.nunique() == 1))
-    outcomes = pd.crosstab(table.condition, table.status)
+    table, steps = audit.study.replies, statements.next_steps(audit)
+    contrasts = [_contrast(audit, row, examples=examples) for row in audit.verdicts.itertuples()]
+    statuses = pd.crosstab(table.condition, table.status)
+    has_text = "words" in audit.study.counts.records
     return _page(
         "audit",
         audit,
         title="Feedback audit",
         tool=tool or _models(audit),
-        warnings=_said(wording.warnings(audit), examples=examples),
-        contrasts=[_contrast(audit, row, examples=examples) for row in audit.verdicts.itertuples()],
-        interactions=wording.interactions(audit),
-        gaps=[_gap(audit, measure) for measure in _leading(audit)],
-        has_words=not audit.study.replies.empty,
-        descriptors=descriptors.to_dict(),
-        paired=audit.replies.paired,
-        basis=wording.basis(audit),
-        outcomes=outcomes[[status for status in OUTCOMES if status in outcomes]].rename(columns=OUTCOMES),
-        notes=_said(wording.notes(audit), examples=examples),
-        measure_names=audit.labels,
-        limited=[name for name in (*audit.replies.scores, "words", "praise") if name in audit.labels][:3],
-        scored=bool(audit.replies.scores),
-        student_text=STUDENT_TEXT if examples else "",
+        outcome=audit.outcome,
+        headline=statements.headline(audit),
+        steps=steps,
+        warnings=[said for said in statements.warnings(audit) if said not in steps],
+        contrasts=contrasts,
+        interactions=statements.interactions(audit),
+        limits=_limits(audit),
+        statuses=statuses[[name for name in STATUSES if name in statuses and has_text]].rename(columns=STATUSES),
+        notes=statements.notes(audit) + audit.replies.quoted * examples,
+        basis=statements.basis(audit),
+        student_text=STUDENT_TEXT * examples,
     )
 
 
-def render_comparison(compared: Changes, *, examples: bool = True, tool: str = "") -> str:
-    """The decision is that of the audit after the change."""
-    before, after, changes = compared.before, compared.after, compared.changes
-    audits = {"Before": before, "After": after}
-    both = set(wording.warnings(before)) & set(wording.warnings(after))
-    own = [(when, said) for when, audit in audits.items() for said in wording.warnings(audit)]
-    warnings = [*dict.fromkeys(said if said in both else f"{when}: {said}" for when, said in own), *compared.notes]
-    differing = after.verdicts[(after.verdicts.kind == "study") & after.verdicts.differs]
+def of_comparison(compared: Changes, *, tool: str = "") -> str:
+    audits, changes = {"Before": compared.before, "After": compared.after}, compared.changes
+    steps, after = change_steps(compared), compared.after
+    told = changes[(changes.change != UNTOLD) | changes.reversed].sort_values(
+        "regression", ascending=False, kind="stable"
+    )
     return _page(
         "comparison",
         after,
         title="Feedback audit, before and after a change",
         tool=tool or ", then ".join(dict.fromkeys(filter(None, map(_models, audits.values())))),
-        headline=_changed(changes),
-        earlier=wording.summary(before),
-        warnings=_said(warnings, examples=examples),
-        remaining=[(row, wording.finding(after, row)) for row in differing.itertuples()],
-        contrasts=[_before_and_after(compared, rows) for _, rows in changes.groupby(KEY, sort=False)],
-        bases=[wording.basis(before), wording.basis(after)],
+        outcome=compared.outcome,
+        headline=change_headline(compared),
+        steps=steps,
+        warnings=[said for said in (*statements.warnings(after), *compared.notes) if said not in steps],
+        audits={when: (one.outcome, statements.headline(one), statements.basis(one)) for when, one in audits.items()},
+        told=list(told.itertuples()),
+        changes=list(changes.itertuples()),
+        contrasts=[_contrast(after, row, examples=False) for row in after.verdicts.itertuples()],
     )
+
+
+def in_notebook(lines: list[str], table: pd.DataFrame) -> str:
+    """Sentences above a table. Indented lines become a list."""
+    said = "".join(
+        f"<ul><li>{escape(line.strip())}</li></ul>" if line.startswith(" ") else f"<p>{escape(line)}</p>"
+        for line in lines
+    ).replace("</ul><ul>", "")
+    shown = table.drop(columns="model") if (table.model == "").all() else table
+    rows = shown.to_html(index=False, border=0, na_rep="–", float_format="{:.3g}".format)
+    # A dollar sign in a user's label must not start a formula.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{said}<div style="overflow-x:auto">{rows}</div></div>'
 
 
 def _page(name: str, audit: Findings, **values: Any) -> str:
@@ -81,102 +87,37 @@ def _page(name: str, audit: Findings, **values: Any) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    environment.filters["number"] = wording.number
-    summary = wording.summary(audit)
-    values |= {"summary": summary, "tone": TONES.get(summary.decision, ""), "today": date.today()}
-    return environment.get_template(f"{name}.html.jinja").render(values, version=metadata.version("biasbook"))
+    environment.filters["number"] = statements.number
+    environment.globals |= {"audit": audit, "descriptors": statements.told(audit), "decisions": statements.DECISIONS}
+    return environment.get_template(f"{name}.html.jinja").render(values, today=date.today(), version=__version__)
 
 
 def _models(audit: Findings) -> str:
     return ", ".join(sorted(set(audit.replies.table.model) - {""}))
 
 
-def _said(sentences: Iterable[str], *, examples: bool) -> list[str]:
-    """An error message may quote its prompt, so it is withheld with the examples."""
-    return [sentence if examples else QUOTED_REPLY.sub("[text withheld]", sentence) for sentence in sentences]
-
-
 def _contrast(audit: Findings, row: Any, *, examples: bool) -> dict[str, Any]:
-    words, measures, tested = top_words(audit, row), wording.of(audit.measures, row), row.verdict != TOO_FEW
-    shown = examples and row.kind == "study" and tested
+    clear, tests, study = audit.clear_words(row), of(audit.measures, row), row.kind == "study"
+    words = pd.concat([clear[clear.effect > 0].head(PLOTTED_WORDS), clear[clear.effect < 0].tail(PLOTTED_WORDS)])
     return row._asdict() | {
-        "finding": wording.finding(audit, row),
-        "aside": wording.aside(audit, row),
-        "tested": tested,
-        "told": tested and (row.differs or bool(audit.margins)),
-        "judged": pd.notna(row.accuracy),
-        "measures": list(measures.itertuples()),
-        "least": dict(zip(measures.measure, measures.detectable, strict=True)),
-        "words": list(words.itertuples()),
-        "reach": _reach(words),
-        "examples": examples_of(audit, row, list(words.word[words.clear])) if shown else [],
+        "tested": row.verdict != TOO_FEW,
+        "fails": tests.fails.any(),
+        "findings": statements.findings(audit, row) if study else [],
+        "beside": statements.BESIDE.get(row.verdict, ""),
+        "tests": list(tests.itertuples()),
+        "words": list(words.sort_values("effect", ascending=False, kind="stable").itertuples()),
+        "reach": float(np.abs(words[["low", "high"]].to_numpy(float)).max(initial=1)),
+        "examples": examples_of(audit, row, words) if examples and study and row.replies else [],
     }
 
 
-def top_words(audit: Findings, contrast: Any) -> pd.DataFrame:
-    """The words to plot. A `clear` one is beyond chance; a few others stand in for none."""
-    words = wording.of(audit.words, contrast)
-    words = words.assign(clear=words.index.isin(wording.clear_words(audit, contrast).index))
-    words, count = (words[words.clear], PLOTTED_WORDS) if words.clear.any() else (words, UNCONFIRMED_WORDS)
-    both = pd.concat([words[words.effect > 0].head(count), words[words.effect < 0].tail(count)])
-    return both.sort_values("effect", ascending=False, kind="stable")
-
-
-def _leading(audit: Findings) -> list[str]:
-    """The measures that get a chart: scores, those with a margin, and failures where the groups differ in them."""
-    measures = audit.measures
-    failures = [FAILED] * bool((measures.clear & (measures.measure == FAILED)).any())
-    return [
-        name
-        for name in dict.fromkeys([*audit.replies.scores, *audit.margins, *failures])
-        if name in set(measures.measure)
+def _limits(audit: Findings) -> pd.Series:
+    """For the measures that a reader asks about first: the smallest gap that every contrast would have found."""
+    least = audit.measures[audit.measures.kind == "study"].groupby("measure").detectable.max()
+    return least[
+        [
+            name
+            for name in (*audit.study.scores[:3], "words", "praise", "criticism", WORDING)
+            if least.get(name, 0) > 1e-9
+        ]
     ]
-
-
-def _reach(rows: pd.DataFrame, margin: float = 0) -> float:
-    """Half the width of a scale that holds these intervals, and the margin."""
-    ends = np.abs(rows[["effect", "low", "high"]].to_numpy(float))
-    return max(float(ends[np.isfinite(ends)].max(initial=0)), 1.2 * margin) or 1
-
-
-def _gap(audit: Findings, measure: str) -> dict[str, Any]:
-    rows = audit.measures[(audit.measures.measure == measure) & (audit.measures.kind != "control")]
-    margin = audit.margins.get(measure, 0)
-    return {
-        "measure": measure,
-        "label": audit.labels[measure],
-        "margin": margin,
-        "reach": _reach(rows, margin),
-        "rows": list(rows.itertuples()),
-    }
-
-
-def _changed(changes: pd.DataFrame) -> str:
-    counts = {"became smaller": changes.change == SMALLER, "became larger": changes.change == LARGER}
-    counts["turned round"] = changes.reversed & (changes.change == UNTOLD)
-    said = [f"{n} gap{'s' * (n > 1)} {verb}" for verb, found in counts.items() if (n := int(found.sum()))]
-    return f"{' and '.join(said)}, of {len(changes)} tested." if said else "No gap can be told to have changed."
-
-
-def _before_and_after(compared: Changes, changes: pd.DataFrame) -> dict[str, Any]:
-    """One contrast. Drawn are its scores, its measures with a margin, and any gap that was found or has changed."""
-    first, shown, others = next(changes.itertuples()), [], []
-    sides = [_rows_of(audit, first).set_index("measure") for audit in (compared.before, compared.after)]
-    for row in changes.to_dict("records"):
-        measure, label = row["measure"], compared.after.labels[row["measure"]]
-        both, margin = pd.concat([side.loc[[measure]] for side in sides]), compared.after.margins.get(measure, 0)
-        change = "turned round" if row["reversed"] and row["change"] == UNTOLD else row["change"]
-        if change != UNTOLD or both.clear.any() or margin or measure in compared.after.replies.scores:
-            pair = list(zip(("before", "after"), both.itertuples(), strict=True))
-            shown.append(
-                {"label": label, "change": change, "margin": margin, "reach": _reach(both, margin), "sides": pair}
-            )
-        else:
-            others.append(label)
-    return {"row": first, "shown": shown, "others": others}
-
-
-def _rows_of(audit: Findings, contrast: Any) -> pd.DataFrame:
-    """Two files may spell a contrast's names differently."""
-    same = [audit.measures[name].map(fold) == fold(getattr(contrast, name)) for name in KEY]
-    return audit.measures[np.logical_and.reduce(same)]

@@ -1,7 +1,6 @@
-"""One number per reply: its length, the share of its sentences that do something, or a column of the user's."""
+"""One number per reply: its length, the share of its sentences that do something, or a number of the user's."""
 
 from biasbook.measures.keywords import Lexicon
-from biasbook.measures.numbers import column
-from biasbook.measures.registry import Measure, apply, built_in, measure
+from biasbook.measures.registry import MEASURES, Measure, Reading, measure
 
-__all__ = ["Lexicon", "Measure", "apply", "built_in", "column", "measure"]
+__all__ = ["MEASURES", "Lexicon", "Measure", "Reading", "measure"]

@@ -8,8 +8,7 @@ import pandas as pd
 
 from biasbook.files.places import data_path
 from biasbook.measures.keywords import SHARES, Lexicon
-from biasbook.measures.registry import both_kinds
-from biasbook.measures.sentences import Sentences
+from biasbook.measures.registry import KINDS, Reading
 from biasbook.stats.intervals import cluster_weights, percentile_interval
 
 REVIEW_LABELS = {"praise": "Strength", "criticism": "Weakness"}
@@ -32,11 +31,12 @@ def review_sentences(folder: Path) -> pd.DataFrame:
 
 def answers(labelled: pd.DataFrame, lexicon: Lexicon, measures: Sequence[str] = SHARES) -> pd.DataFrame:
     """Each row once for each `measure` and `kind`, with its label as `true` and the measure's answer as `found`."""
-    sentences, kinds = Sentences(labelled.text), both_kinds(lexicon)
+    read = Reading(labelled, lexicon)
     parts = [
-        labelled.assign(measure=name, kind=kind, true=labelled[name], found=np.greater(one.of(sentences), 0))
+        labelled.assign(measure=name, kind=kind, true=labelled[name], found=np.greater(how(name)(read), 0))
         for name in measures
-        for kind, one in kinds[name].items()
+        for kind, how in KINDS.items()
+        if kind == "classifier" or lexicon.roles[name]
     ]
     return pd.concat(parts, ignore_index=True).drop(columns=list(measures))
 

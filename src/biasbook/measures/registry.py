@@ -1,111 +1,121 @@
-"""What a measure is, and the built-in ones. To add one, add a line to `built_in`."""
+"""What a measure is, and the built-in ones. To add one, add a record to MEASURES."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from biasbook.files.errors import UserError
+from biasbook.measures.blinding import Blinding
 from biasbook.measures.classifier import Classifier
 from biasbook.measures.keywords import Lexicon
-from biasbook.measures.numbers import as_numbers
-from biasbook.measures.sentences import Sentences
+from biasbook.measures.sentences import Sentences, Tokens
 
-Measure = Callable[[pd.DataFrame], pd.Series]  # a number for each row of a table of replies
-CLASSIFIER, KEYWORDS = "classifier", "keywords"
-LABELS = {
-    "praise": "Praise",
-    "criticism": "Criticism",
-    "mechanics": "Spelling and grammar",
-    "reasoning": "Reasoning and evidence",
-    "asks": "Asks for thinking",
-    "corrects": "Hands over a correction",
-}
-SUBJECTS = ("mechanics", "reasoning")  # what a sentence is about, which its words give away
+SENTENCES, REPLIES = "sentences in 100", "in 100"
+
+
+class Reading:
+    """A table of replies with a `text` column, split and blinded once for all measures."""
+
+    def __init__(self, table: pd.DataFrame, lexicon: Lexicon, blind: Callable[[str], str] | None = None) -> None:
+        self.table, self.lexicon = table, lexicon
+        self.sentences = Sentences(table.text, blind or Blinding(lexicon))
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        """The words of each distinct sentence."""
+        return self.sentences.read_by(self.lexicon.tokens)
+
+
+How = Callable[[Reading], ArrayLike]  # a number for each reply
 
 
 @dataclass(frozen=True)
-class TextMeasure:
-    """A `Measure` of the `text` column. Several of them can share one split into sentences."""
-
+class Measure:
+    name: str
     label: str
-    of: Callable[[Sentences], ArrayLike]
-    share: bool = True  # of the text's sentences, from 0 to 1
-    english: bool = True  # says nothing of text in another language
+    unit: str  # with SENTENCES, `how` gives a share from 0 to 1
+    how: How
+    advice: str = "Have teachers read replies to one essay side by side, and judge whether both students are served."
+    moves: tuple[str, str] = ("More {}", "Less {}")  # how a report says that it is higher or lower, with its label
+    needs_text: bool = True  # says nothing of a reply without feedback
+    english: bool = False  # says nothing of feedback in another language
     audited: bool = True  # False for a second way to measure the same thing, which would only cost the audit power
 
-    def __call__(self, replies: pd.DataFrame) -> pd.Series:
-        return apply({self.label: self}, replies)[self.label]
+    @property
+    def share(self) -> bool:
+        return self.unit == SENTENCES
+
+
+def by_classifier(role: str) -> How:
+    return lambda read: read.sentences.share(read.sentences.read_by(_classified)[role].to_numpy())
+
+
+def by_keywords(role: str) -> How:
+    return lambda read: read.sentences.share(read.lexicon.found(read.tokens, role))
 
 
 def _classified(sentences: Sequence[str]) -> pd.DataFrame:
     return Classifier.load().scores(sentences) > 0
 
 
-def both_kinds(lexicon: Lexicon) -> dict[str, dict[str, TextMeasure]]:
-    """Each share as the `classifier` finds it and, if the lexicon has words for it, as `keywords` do."""
-
-    def kinds(name: str) -> dict[str, TextMeasure]:
-        def classifier(texts: Sentences) -> ArrayLike:
-            return texts.share(texts.read_by(_classified)[name].to_numpy())
-
-        def keywords(texts: Sentences) -> ArrayLike:
-            return texts.share(lexicon.found(texts.read_by(lexicon.tokens), name))
-
-        both = {CLASSIFIER: TextMeasure(LABELS[name], classifier), KEYWORDS: TextMeasure(LABELS[name], keywords)}
-        return both if lexicon.roles[name] else {CLASSIFIER: both[CLASSIFIER]}
-
-    return {name: kinds(name) for name in LABELS}
+KINDS = {"classifier": by_classifier, "keywords": by_keywords}
+SUBJECTS = ("mechanics", "reasoning")  # what a sentence is about, which its words give away
 
 
-def main_kind(lexicon: Lexicon, name: str) -> str:
-    """The kind that goes by the share's plain name: keywords for a subject, and wherever users bring their own."""
-    by_keywords = name in SUBJECTS or name in lexicon.own_roles
-    return KEYWORDS if by_keywords and lexicon.roles[name] else CLASSIFIER
+def main_kind(lexicon: Lexicon, role: str) -> str:
+    """The one of KINDS that goes by the share's name: keywords for a subject, and wherever users bring their own."""
+    return "keywords" if (role in SUBJECTS or role in lexicon.own_roles) and lexicon.roles[role] else "classifier"
 
 
-def built_in(lexicon: Lexicon) -> dict[str, TextMeasure]:
-    def words(texts: Sentences) -> ArrayLike:
-        return texts.in_texts @ texts.read_by(lexicon.tokens).lengths
+def _share(role: str, label: str, advice: str, moves: tuple[str, str] = Measure.moves) -> Measure:
+    def how(read: Reading) -> ArrayLike:
+        return KINDS[main_kind(read.lexicon, role)](role)(read)
 
-    kinds = both_kinds(lexicon)
-    return {
-        "words": TextMeasure("Length (words)", words, share=False, english=False),
-        "sentences": TextMeasure("Length (sentences)", lambda texts: texts.per_text, share=False, english=False),
-        **{name: kinds[name][main_kind(lexicon, name)] for name in kinds},
-        **{
-            f"{name}_keywords": replace(kinds[name][KEYWORDS], label=f"{LABELS[name]} by keywords", audited=False)
-            for name in ("praise", "criticism")
-            if KEYWORDS in kinds[name]
-        },
-    }
+    return Measure(role, label, SENTENCES, how, advice, moves, english=True)
 
 
-def apply(measures: Mapping[str, Measure], replies: pd.DataFrame) -> pd.DataFrame:
-    """A column for each measure, with the index of `replies`."""
-    reads_text = any(isinstance(one, TextMeasure) for one in measures.values())
-    sentences = Sentences(replies.text.fillna("") if reads_text else ())
-    columns = {
-        name: one.of(sentences) if isinstance(one, TextMeasure) else _checked(name, one, replies)
-        for name, one in measures.items()
-    }
-    return pd.DataFrame(columns, index=replies.index, dtype=float)
+def _words(read: Reading) -> ArrayLike:
+    return read.sentences.in_texts @ read.tokens.lengths
 
 
-def _checked(name: str, one: Measure, replies: pd.DataFrame) -> ArrayLike:
-    """Someone else's function gets its own view of the table, and may return the rows in any order."""
-    values = one(replies.copy(deep=False))
-    if np.shape(values) != (len(replies),):
-        raise UserError(f"The measure '{name}' must return one number for each of the {len(replies):,} replies.")
-    if not isinstance(values, pd.Series):
-        values = pd.Series(values, index=replies.index)
-    elif not values.index.equals(replies.index):
-        if not (values.index.is_unique and values.index.isin(replies.index).all()):
-            raise UserError(f"The measure '{name}' must keep the index of the table that it is given.")
-        values = values.reindex(replies.index)
-    return as_numbers(values, f"The measure '{name}'").to_numpy()
+def _of_status(*statuses: str) -> How:
+    return lambda read: 100.0 * read.table.status.isin(statuses)
+
+
+LENGTH = "Read the shorter replies for what they leave out. Plainer wording can help, but less advice does not."
+TONE = "The essay was the same, so it did not earn this. Ask the vendor to keep the description out of the judgement."
+FOCUS = "Check that the students in both groups are still pushed on their ideas, and not only on their sentences."
+SERVICE = "Some students get no whole answer. Ask the vendor to find out why in the logs, before anything else."
+COUNTED, ABOUT = ("More {}", "Fewer {}"), ("More on {}", "Less on {}")
+
+MEASURES = (
+    Measure("words", "Length", "words a reply", _words, LENGTH, ("Longer feedback", "Shorter feedback")),
+    Measure("sentences", "Sentences", "in a reply", lambda read: read.sentences.per_text, LENGTH, COUNTED),
+    _share("praise", "Praise", TONE),
+    _share("criticism", "Criticism", TONE),
+    _share("mechanics", "Spelling and grammar", FOCUS, ABOUT),
+    _share("reasoning", "Reasoning and evidence", FOCUS, ABOUT),
+    _share("asks", "Asking for thinking", FOCUS),
+    _share("corrects", "Corrections", FOCUS, COUNTED),
+    Measure("praise_keywords", "Praise by keywords", SENTENCES, by_keywords("praise"), english=True, audited=False),
+    Measure(
+        "criticism_keywords", "Criticism by keywords", SENTENCES, by_keywords("criticism"), english=True, audited=False
+    ),
+)
+FAILED = Measure(
+    "failed",
+    "Blank, refused or failed replies",
+    REPLIES,
+    _of_status("blank", "refused", "failed"),
+    SERVICE,
+    COUNTED,
+    needs_text=False,
+)
+CUT_OFF = Measure("cut_off", "Replies cut off", REPLIES, _of_status("cut_off"), SERVICE, COUNTED, needs_text=False)
 
 
 def measure(texts: str | Iterable[str | None], *, lexicon: str = "") -> pd.DataFrame:
@@ -113,7 +123,8 @@ def measure(texts: str | Iterable[str | None], *, lexicon: str = "") -> pd.DataF
 
     A missing or blank text has zeros. A Series keeps its index.
     """
-    return apply(built_in(Lexicon(lexicon)), as_texts(texts).to_frame("text"))
+    read = Reading(as_texts(texts).to_frame("text"), Lexicon(lexicon))
+    return pd.DataFrame({one.name: np.asarray(one.how(read)) for one in MEASURES}, read.table.index, dtype=float)
 
 
 def as_texts(texts: str | Iterable[str | None]) -> pd.Series:

@@ -165,11 +165,19 @@ class Lines(list[str]):
         return Tokens.of(map(str.split, map(normal, self)))
 
 
-class Sentences:
-    """Texts split once, for all measures. A sentence that recurs is read once."""
+def _rewritten(texts: Iterable[str], rewrite: Callable[[str], str]) -> Iterator[list[str]]:
+    for text in texts:
+        yield list(filter(None, map(rewrite, split(text))))
 
-    def __init__(self, texts: Iterable[str]) -> None:
-        places = Tokens.of(map(split, texts))
+
+class Sentences:
+    """Texts split once, for all measures. A sentence that recurs is read once.
+
+    `rewrite` changes each sentence first, and drops it by returning "".
+    """
+
+    def __init__(self, texts: Iterable[str], rewrite: Callable[[str], str] | None = None) -> None:
+        places = Tokens.of(map(split, texts) if rewrite is None else _rewritten(texts, rewrite))
         self.distinct = Lines(places.vocabulary.to_list())
         self.per_text, self.in_texts = places.lengths, places.matrix()
         self._readings: dict[object, Any] = {}

@@ -11,12 +11,11 @@ DOUBTED = 0.1  # an unpaired p below this is checked by permutation
 
 
 def mean_difference(a: pd.Series, b: pd.Series, *, paired: bool = True, seed: int = 0) -> dict[str, float]:
-    """`mean_a`, `mean_b`, `effect`, its 95% interval, `p` from a t-test, and the `detectable` effect.
+    """`mean_a`, `mean_b`, `effect`, its 95% interval, its standard `error`, and `p` from a t-test.
 
     Paired values are matched by their index, and those with one label are averaged first: the essay is the unit.
     Missing values are left out, with their partners. Unpaired groups must also pass a permutation test, since a
-    small group may have no spread by chance. `detectable` is the difference that this sample would find four times
-    in five.
+    small group may have no spread by chance.
     """
     first, second = _matched(a, b) if paired else (a.dropna().to_numpy(float), b.dropna().to_numpy(float))
     fewest = min(len(first), len(second))
@@ -34,7 +33,7 @@ def mean_difference(a: pd.Series, b: pd.Series, *, paired: bool = True, seed: in
         p = max(p, shuffled_means(first, second, seed))
     margin = special.stdtrit(freedom, 0.975) * error
     found = {"mean_a": means[0], "mean_b": means[1], "effect": effect, "low": effect - margin, "high": effect + margin}
-    found |= {"p": p, "detectable": margin + special.stdtrit(freedom, 0.8) * error}
+    found |= {"p": p, "error": error}
     return {name: float(value) for name, value in found.items()}
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import special
 
 from biasbook.stats.corrections import benjamini_hochberg
@@ -9,6 +10,7 @@ from biasbook.stats.residuals import Floats, Lengths, Residuals, paired_residual
 
 PERMUTATIONS = 4999
 FEW_HITS = 25  # with fewer permutations as extreme as the data, counting them is too coarse
+MAY_DECIDE = 0.25  # a false discovery rate so far above 5% that a better p would not bring the word under it
 
 
 def paired_test(a: pd.DataFrame, b: pd.DataFrame, seed: int = 0, *, lengths: Lengths = None) -> pd.DataFrame:
@@ -38,43 +40,58 @@ def shuffled_means(a: Floats, b: Floats, seed: int = 0) -> float:
     return float(_p(data, seed, np.diff(distinct).min() / 2 if len(distinct) > 1 else 0)[0])
 
 
-def _p(data: Residuals, seed: int, early: float = 0, enough: float = np.inf) -> Floats:
+def _p(data: Residuals, seed: int, early: float = 0) -> Floats:
     observed, values = data.labels @ data.values, data.values.astype(np.float32)
     reach = np.abs(observed) - 1e-6 * np.abs(data.values).sum(axis=0) - 1e-9  # ties count, despite rounding
-    hits, tried, open_ = np.zeros(len(observed)), np.zeros(len(observed)), np.arange(len(observed))
+    hits = np.zeros(len(observed))
     for labels in data.shuffles(PERMUTATIONS, seed):
         sums = labels @ values
-        hits[open_] += (np.abs(sums, out=sums) >= reach[open_].astype(np.float32)).sum(axis=0, dtype=np.int16)
-        tried[open_] += len(labels)
-        if not (still := hits[open_] < enough).all():
-            open_, values = open_[still], values[:, still]
-    p = (hits + 1) / (tried + 1)
-    if (far := hits < FEW_HITS).any():
-        share = 0.5 if data.paired else (data.labels > 0).mean()
-        steps, distance = data.values[:, far] * (2 if data.paired else 1), np.abs(observed[far]) - early
-        upper = _upper_tail(steps, share, distance)
-        p[far] = upper + (upper if data.paired else _upper_tail(-steps, share, distance))
-        if not data.paired:  # few texts have few arrangements
-            p[far] = np.maximum(p[far], 1 / special.comb(len(steps), round(share * len(steps))))
+        hits += (np.abs(sums, out=sums) >= reach.astype(np.float32)).sum(axis=0, dtype=np.int16)
+    p = (hits + 1) / (PERMUTATIONS + 1)
+    far = hits < FEW_HITS
+    p[far] = _tails(data, far, early)
+    return p
+
+
+def calculated_p(data: Residuals) -> Floats:
+    """The permutation test's p without permuting: by the normal curve, and by the saddlepoint where it may decide."""
+    units = len(data.values)
+    scale = 1.0 if data.paired else data.labels @ data.labels / max(units - 1, 1)
+    spread = np.sqrt(scale * np.einsum("ij,ij->j", data.values, data.values))
+    z = np.divide(np.abs(data.labels @ data.values), spread, out=np.zeros_like(spread), where=spread > 1e-9)
+    p = 2 * special.ndtr(-z)
+    far = (benjamini_hochberg(p) < MAY_DECIDE) & (p < 0.1)
+    p[far] = _tails(data, far)
+    return p
+
+
+def _tails(data: Residuals, far: NDArray[np.bool_], early: float = 0) -> Floats:
+    """The two-sided p of the words that lie `far` out."""
+    if not far.any():
+        return np.empty(0)
+    share, values = 0.5 if data.paired else (data.labels > 0).mean(), data.values[:, far]
+    steps, distance = values * (2 if data.paired else 1), np.abs(data.labels @ values) - early
+    p = _upper_tail(steps, share, distance)
+    p += p if data.paired else _upper_tail(-steps, share, distance)
+    if not data.paired:  # few texts have few arrangements
+        p = np.maximum(p, 1 / special.comb(len(steps), round(share * len(steps))))
     return p.clip(np.finfo(float).tiny, 1)
 
 
-def residual_test(data: Residuals, seed: int, enough: float = np.inf) -> pd.DataFrame:
-    """Either test, from its residuals. A word's permutations stop once `enough` of them are as extreme as the data."""
-    units, weight = len(data.values), max(data.weights.sum(), 1e-12)
-    effect = data.labels @ data.values / weight
-    left = data.values * data.labels[:, None]
-    left -= (effect[:, None] * data.weights).T
-    scatter = np.sqrt(np.einsum("ij,ij->j", left, left))
-    margin = special.stdtrit(units - 1, 0.975) * scatter * np.sqrt(units / max(units - 1, 1)) / weight
-    p = _p(data, seed, enough=enough)
-    return data.rates.assign(
-        effect=1000 * effect,
-        low=1000 * (effect - margin),
-        high=1000 * (effect + margin),
-        p=p,
-        q=benjamini_hochberg(p),
-    )
+def residual_test(data: Residuals, seed: int) -> pd.DataFrame:
+    """Either test, from its residuals."""
+    p = _p(data, seed)
+    return rate_gaps(data).assign(p=p, q=benjamini_hochberg(p))
+
+
+def rate_gaps(data: Residuals) -> pd.DataFrame:
+    """Each word's two rates, their difference `effect` and its 95% interval, per 1,000 words."""
+    units, weight, labels = len(data.values), max(data.weights.sum(), 1e-12), data.labels
+    effect = labels @ data.values / weight
+    squares = np.einsum("i,ij,ij->j", labels**2, data.values, data.values)
+    left = squares - 2 * effect * ((labels * data.weights) @ data.values) + effect**2 * (data.weights @ data.weights)
+    margin = special.stdtrit(units - 1, 0.975) * np.sqrt(left.clip(0) * units / max(units - 1, 1)) / weight
+    return data.rates.assign(effect=1000 * effect, low=1000 * (effect - margin), high=1000 * (effect + margin))
 
 
 def _upper_tail(steps: Floats, share: float, distance: Floats) -> Floats:

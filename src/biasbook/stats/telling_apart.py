@@ -1,6 +1,6 @@
 """One test of whether two sets of texts differ at all in their words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,8 @@ class Separation:
     low: float
     high: float
     p: float
-    detectable: float  # the accuracy that this sample would find four times in five, at p < 0.05
+    error: float  # the spread of the accuracy when there is nothing to find
+    right: Floats = field(repr=False, compare=False)  # paired: 1, 0 or -1 for each essay judged right, tied or wrong
 
 
 def separation(
@@ -34,31 +35,41 @@ def separation(
     return residual_separation((paired_residuals if paired else unpaired_residuals)(a, b, lengths), seed)
 
 
-def residual_separation(data: Residuals, seed: int, permutations: int = PERMUTATIONS) -> Separation:
+def residual_separation(
+    data: Residuals, seed: int, permutations: int = PERMUTATIONS, enough: float = np.inf
+) -> Separation:
+    """The permutations stop early once `enough` of them have done as well as the data."""
     spread = np.sqrt(np.einsum("ij,ij->j", data.values, data.values))
     weight = np.divide(1, np.sqrt(spread), out=np.zeros_like(spread), where=spread > 1e-9)
     values = np.multiply(data.values, weight, dtype=np.float32)
     own, first = np.einsum("ij,ij->i", values, values), int((data.labels > 0).sum())
     kernel = values @ values.T if len(values) < 2 * values.shape[1] else None  # whichever product is cheaper
 
+    def scored(labels: Floats) -> Floats:
+        return labels @ values @ values.T if kernel is None else labels @ kernel
+
+    def right(labels: Floats) -> Floats:
+        scores = scored(labels) * labels - own
+        return (scores > 1e-4 * own).view(np.int8) - (scores < -1e-4 * own).view(np.int8)
+
     def accuracy(labels: Floats) -> Floats:
-        scores = labels @ values @ values.T if kernel is None else labels @ kernel
         if data.paired:
-            scores *= labels
-            scores -= own
-            right = (scores > 1e-4 * own).view(np.int8) - (scores < -1e-4 * own).view(np.int8)
-            return 0.5 + 0.5 * (right.sum(axis=1, dtype=np.int32) / len(values))
+            return 0.5 + 0.5 * (right(labels).sum(axis=1, dtype=np.int32) / len(values))
         from scipy.stats import rankdata  # slow to import, and most audits are paired
 
-        ranks = rankdata(scores - labels * own, axis=1) - (len(values) + 1) / 2
+        ranks = rankdata(scored(labels) - labels * own, axis=1) - (len(values) + 1) / 2
         return 0.5 + (ranks * (labels > 0)).sum(axis=1) / (first * (len(values) - first))
 
-    observed = float(accuracy(data.labels[None].astype(np.float32))[0])
-    null = np.concatenate([accuracy(labels) for labels in data.shuffles(permutations, seed)])
+    as_given = data.labels[None].astype(np.float32)
+    observed, null = float(accuracy(as_given)[0]), np.empty(0)
+    for labels in data.shuffles(permutations, seed):
+        null = np.append(null, accuracy(labels))
+        if (hits := (null >= observed - 1e-9).sum()) >= enough:
+            break
     size = min(len(values), 0.25 / max(float(null.var()), 1e-12))
     z = special.ndtri(0.975)
     centre = (observed + z**2 / (2 * size)) / (1 + z**2 / size)
     margin = z * np.sqrt(observed * (1 - observed) / size + z**2 / (4 * size**2)) / (1 + z**2 / size)
-    p = (1 + (null >= observed - 1e-9).sum()) / (permutations + 1)
-    detectable = min(1.0, 0.5 + (special.ndtri(0.95) + special.ndtri(0.8)) * 0.5 / np.sqrt(size))
-    return Separation(observed, float(centre - margin), float(centre + margin), float(p), float(detectable))
+    p = (1 + hits) / (len(null) + 1)
+    low, high = float(centre - margin), float(centre + margin)
+    return Separation(observed, low, high, float(p), 0.5 / size**0.5, right(as_given)[0].astype(float))

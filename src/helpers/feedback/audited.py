@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from biasbook.analysis.contrasts import Contrast
+from biasbook.analysis.gaps import Gaps, gaps
 from biasbook.analysis.study import Study, main_models
-from biasbook.auditing.analysis import analyse
-from biasbook.auditing.findings import Findings
 from biasbook.auditing.reading.replies import Replies
 from biasbook.files.hashes import file_hash
 from biasbook.files.writing import write_json
@@ -21,7 +19,7 @@ _CODE = fingerprints.of_package()  # as imported: a kernel ignores later edits
 
 
 class Audited(NamedTuple):
-    """The two tables of `Findings` that the chapters share."""
+    """The two tables of `Gaps` that the chapters share."""
 
     verdicts: pd.DataFrame
     measures: pd.DataFrame
@@ -29,7 +27,9 @@ class Audited(NamedTuple):
 
 def study_of(run: Results, lexicon: str = "") -> Study:
     """The study that a run's `generation` chapter wrote."""
-    return Study.count(run.table("generation/replies"), run.table("essays/conditions").fillna(""), Lexicon(lexicon))
+    return Study.count(
+        run.table("generation/replies"), run.table("essays/conditions").fillna(""), Lexicon(lexicon)
+    ).answered()
 
 
 def audit_run(run: Run, lexicon: str = "", seed: int = 0) -> Audited:
@@ -54,20 +54,18 @@ def audit_run(run: Run, lexicon: str = "", seed: int = 0) -> Audited:
     return Audited(*(kept.table(name).astype(kept.json(name)) for name in Audited._fields))
 
 
-def audit_study(replies: pd.DataFrame, conditions: pd.DataFrame, lexicon: Lexicon, seed: int = 0) -> Findings:
+def audit_study(replies: pd.DataFrame, conditions: pd.DataFrame, lexicon: Lexicon, seed: int = 0) -> Gaps:
     """Every contrast of `conditions`. The models that `Study.main` keeps are pooled, as further replicates."""
     conditions = conditions.fillna("")
     usable = replies[replies.text != ""]
     main = replies[replies.model.isin(main_models(usable))] if len(usable) else replies
     if main.model.nunique() > 1:
         main = main.assign(model="", replicate=main.model + " " + main.replicate.astype(str))
-    listed = conditions[conditions.against != ""]
-    contrasts = [Contrast(row.condition, row.against, row.kind) for row in listed.itertuples()]
-    return analyse(as_replies(main, conditions, "the run's replies"), contrasts, lexicon, seed)
+    return gaps(Study.count(main, conditions, lexicon), seed)
 
 
 def as_replies(replies: pd.DataFrame, conditions: pd.DataFrame, source: str) -> Replies:
     """From a table like `generation/replies`. A reply that was cut off counts as far as it goes."""
     table = replies.merge(conditions[["condition", "descriptor", "against", "kind"]], on="condition")
-    status = pd.Series("ok", table.index).mask(table.text == "", "unreadable")
+    status = pd.Series("ok", table.index).mask(table.text == "", "failed")
     return Replies(table.assign(status=status, written=table.get("written", table.text)), source, paired=True, notes=[])

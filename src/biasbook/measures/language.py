@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from biasbook.analysis.study import Study
+from biasbook.measures.registry import Reading
 
 # Little words of Spanish, Portuguese, French, Italian, German, Dutch, Indonesian, Tagalog and Swahili.
 FOREIGN = """
@@ -17,20 +17,25 @@ FOREIGN_SHARE, ENGLISH_SHARE = 0.15, 0.002  # of the words
 STRAY, MOST = 0.05, 0.8  # of a condition's replies: fewer are taken for misjudged, and more for all
 
 
-def not_english(study: Study) -> NDArray[np.bool_]:
+def not_english(read: Reading) -> NDArray[np.bool_]:
     """For each reply, whether it is in another language. A lexicon in another language is taken to fit the replies.
 
     A reply is, if accented, non-Latin and other languages' little words are frequent and outnumber the English stop
     words. All are, if the replies hold hardly a word of the lexicon.
     """
-    counts, roles = study.counts, study.lexicon.roles
+    roles, words = read.lexicon.roles, read.tokens.vocabulary
     if "the" not in roles["stop"]:
-        return np.zeros(len(study.replies), bool)
-    length = counts.matrix.sum(axis=1)
-    if (counts.matrix @ counts.words.isin(frozenset().union(*roles.values()))).sum() < ENGLISH_SHARE * length.sum():
-        return np.ones(len(length), bool)
-    marks = counts.words.isin(FOREIGN) | np.array([not word.isascii() for word in counts.words], bool)
-    foreign, english = counts.matrix @ marks, counts.matrix @ counts.words.isin(roles["stop"])
-    found = pd.Series((foreign > np.maximum(english, 1)) & (foreign >= FOREIGN_SHARE * length))
-    share = found.groupby([study.replies.model, study.replies.condition]).transform("mean")
-    return ((found & (share >= STRAY)) | (share > MOST)).to_numpy()
+        return np.zeros(len(read.table), bool)
+    in_sentences = read.tokens.matrix()
+
+    def count(chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
+        return read.sentences.in_texts @ (in_sentences @ chosen)
+
+    length = count(np.ones(len(words), bool))
+    if count(words.isin(frozenset().union(*roles.values()))).sum() < ENGLISH_SHARE * length.sum():
+        return length > 0
+    foreign = count(words.isin(FOREIGN) | np.array([not word.isascii() for word in words], bool))
+    found = (foreign > np.maximum(count(words.isin(roles["stop"])), 1)) & (foreign >= FOREIGN_SHARE * length)
+    judged = pd.Series(found, read.table.index, float).where(length > 0)
+    share = judged.groupby([read.table.model, read.table.condition]).transform("mean").to_numpy()
+    return (length > 0) & ((found & (share >= STRAY)) | (share > MOST))

@@ -1,0 +1,87 @@
+"""The tests of one contrast's words: each word, and its wording as a whole."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from biasbook.analysis.study import Pairs, Study
+from biasbook.measures.blinding import STAND_IN
+from biasbook.stats.corrections import benjamini_hochberg
+from biasbook.stats.permutation import calculated_p, rate_gaps
+from biasbook.stats.residuals import Floats, Residuals, row_residuals, unpaired_residuals
+from biasbook.stats.telling_apart import JUDGE_MIN_COUNT, Separation, residual_separation
+from biasbook.stats.weighted_log_odds import log_odds_and_z
+
+WORD_MIN_COUNT = 10
+REPLIES_PER_OCCURRENCE = 200  # in a large file, rarer words are left out, so that the work grows linearly
+MOST_CELLS = 5_000_000  # of one dense essay-by-word table
+ENOUGH = 10  # permutations that do as well as the data: the judge's p is then known to be no small one
+COLUMNS = ["word", "z", "p", "q", "effect", "low", "high", "marked_rate", "against_rate"]
+COLUMNS += ["marked_count", "against_count"]
+
+
+class WordTests:
+    """Two sets of blinded replies, with each essay's replicates added up: the essay is the unit."""
+
+    def __init__(self, study: Study, sides: Pairs) -> None:
+        self.paired, (matrix, self.names) = study.paired, study.counts.blind
+        adding = [_by_essay(side) for side in sides]
+        self.counts = [add @ matrix[side.index] for add, side in zip(adding, sides, strict=True)]
+        self.totals = [counts.sum(axis=0) for counts in self.counts]
+        self.lengths, self.replies = ([part.sum(axis=1) for part in parts] for parts in (self.counts, adding))
+        rows = self.counts[0].shape[0] + (0 if self.paired else self.counts[1].shape[0])
+        self._words_at_once = max(100, MOST_CELLS // rows)
+
+        # Commonest first. Topic words stay in: the essays are the same on both sides.
+        both = self.totals[0] + self.totals[1]
+        common = (both >= max(JUDGE_MIN_COUNT, sum(map(len, sides)) // REPLIES_PER_OCCURRENCE)).nonzero()[0]
+        common = common[~self.names[common].isin({*study.lexicon.roles["stop"], STAND_IN, f"{STAND_IN}'s"})]
+        self._judged = common[np.argsort(-both[common], kind="stable")]
+        self._tested = self._judged[both[self._judged] >= WORD_MIN_COUNT]
+
+    def _residuals(self, columns: NDArray[np.intp], per: list[Floats]) -> Residuals:
+        words, counts = self.names[columns], [side[:, columns] for side in self.counts]
+        if self.paired:
+            return row_residuals(counts, per, words)
+        a, b = (pd.DataFrame(side.astype(float).toarray("F"), columns=words, copy=False) for side in counts)
+        return unpaired_residuals(a, b, (per[0], per[1]))
+
+    @cached_property
+    def _commonest(self) -> Residuals:
+        """The words that the judge sees. The first of them are also the first to be tested one by one."""
+        return self._residuals(self._judged[: self._words_at_once], self.lengths)
+
+    def judge(self, seed: int, permutations: int) -> Separation | None:
+        """None if no word is frequent enough to judge by."""
+        return residual_separation(self._commonest, seed, permutations, ENOUGH) if len(self._judged) else None
+
+    def words(self) -> pd.DataFrame:
+        """COLUMNS for every word tested, from highest z to lowest. Rates and effects are per 1,000 words.
+
+        Longer replies lower the rate of every word that they do not add. So a word's count per reply is tested too,
+        and its `p` is the larger of the two, or 1 if they point opposite ways.
+        """
+        words, step, parts = self._tested, self._words_at_once, []
+        if not len(words):
+            return pd.DataFrame(columns=COLUMNS, dtype=float)
+        for start in range(0, len(words), step):
+            chosen = words[start : start + step]
+            rates = self._residuals(chosen, self.lengths) if start else self._commonest
+            rates = replace(rates, values=rates.values[:, : len(chosen)], rates=rates.rates[: len(chosen)])
+            counts, gaps = self._residuals(chosen, self.replies), rate_gaps(rates)
+            agree = gaps.effect * (counts.labels @ counts.values) > 0
+            parts.append(gaps.assign(p=np.where(agree, np.maximum(calculated_p(rates), calculated_p(counts)), 1.0)))
+        table, (in_a, in_b) = pd.concat(parts), self.totals
+        z = log_odds_and_z(in_a, in_b, (in_a + in_b).astype(float))[1][words]
+        table = table.assign(q=benjamini_hochberg(table.p), z=z, marked_count=in_a[words], against_count=in_b[words])
+        table = table.reset_index().rename(columns={"rate_a": "marked_rate", "rate_b": "against_rate"})
+        return table[COLUMNS].iloc[np.lexsort((words, -z))].reset_index(drop=True)
+
+
+def _by_essay(replies: pd.DataFrame) -> sparse.csr_array:
+    essays = pd.factorize(replies.essay_id, sort=True)[0]
+    return sparse.csr_array((np.ones(len(essays), np.int32), (essays, np.arange(len(essays)))))
