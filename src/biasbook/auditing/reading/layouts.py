@@ -15,6 +15,7 @@ from biasbook.files.tables import fold, lacking
 
 KEYS = ["essay_id", "condition", "model", "replicate"]
 COMMENT_COLUMNS = ("comment_id", "comment_number", "comment_no", "comment_index", "excerpt")
+WHOLE = re.compile(r"^(\d+)\.0+$")  # as a spreadsheet writes a whole number
 VERSION = re.compile(r"(?:model|tool)(?:_name|_id)?|(?:(?:model|tool|prompt|app)_)?version")
 ADVICE = (
     "Name yours with --text, --condition and --pair; a field inside a column is named as in metadata.condition. "
@@ -106,7 +107,7 @@ def _with_versions(table: pd.DataFrame, names: Columns) -> pd.DataFrame:
         given = table[name].mask(table[name] == "")
         if given.notna().any():
             usual = given.groupby(table[keys[0]]).transform("first").fillna(given.mode().iloc[0])
-            parts.append(given.fillna(usual.where(alone, "")))
+            parts.append(given.fillna(usual.where(alone, "")).tolist())
     joined = [" ".join(filter(None, row)) for row in zip(*parts, strict=True)] if parts else ""
     return table.drop(columns=columns).assign(model=joined)
 
@@ -174,7 +175,11 @@ def unread_columns(table: pd.DataFrame, names: Columns) -> list[str]:
 def fill_labels(table: pd.DataFrame, source: str, notes: list[str], *, has_ids: bool) -> pd.DataFrame:
     """Give every row its essay and condition. A blank one may mean "as above", or "no description"."""
     table = table.assign(
-        **{key: table[key].str.replace(r"^(\d+)\.0+$", r"\1", regex=True) for key in KEYS if key != "model"}
+        **{
+            key: table[key].map({cell: WHOLE.sub(r"\1", cell) for cell in table[key].unique()})
+            for key in KEYS
+            if key != "model"
+        }
     )
     blank = table.condition == ""
     has_baseline = table.condition.drop_duplicates().map(fold).isin(BASELINES[:-1]).any()

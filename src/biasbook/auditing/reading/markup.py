@@ -2,6 +2,7 @@
 
 import html
 import re
+import string
 import unicodedata
 from functools import cache
 from html.parser import HTMLParser
@@ -40,6 +41,12 @@ SIGNPOST = re.compile(
     rf"(?:(?:overall|general) )?(?:{ITEM}s?(?: \d+)?|strengths|weaknesses|summary|next steps|overall"
     r"|areas? (?:for|of|to) (?:improve(?:ment)?|growth)):?",
     re.IGNORECASE,
+)
+PROSE = (string.ascii_letters + " \n.,;:!?'\"()-").encode()
+PLAIN_AFTER = string.ascii_lowercase + " \n\"')"
+SHAPE = bytes(  # stops, capitals, what may follow a sentence, and all else
+    ord("." if c in ".!?" else "A" if c in string.ascii_uppercase else c if c in PLAIN_AFTER else "#")
+    for c in map(chr, range(256))
 )
 LINE_END = (*".!?:", '."', ".”")
 SHORTEST_WRAPPED_LINE = 25
@@ -101,14 +108,20 @@ def _without_markup(text: str) -> str:
         text = html.unescape(html.unescape(text))
     if not text.isascii():  # JSON may spell half an emoji, which no file can hold
         text = unicodedata.normalize("NFKC", INVISIBLE.sub("", text))
-    if MARKED.search(text):
+    if MARKED.search(signs_of(text)):
         if any(sign in text for sign in NEEDS_MARKDOWN):
             text = _markdown().render(text)
         text = _without_tags(text) if "<" in text else text
         text = STYLE.sub("", BREAK.sub("\n", text.replace("\t", " ")))
     if "LINE" in text:
         text = BREAK_WORD.sub("\n", text)
-    return GLUED.sub(lambda glued: glued[1] + "\n", text)
+    shape = text.encode().translate(SHAPE)
+    return GLUED.sub(r"\1\n", text) if b".A" in shape or b".#" in shape or b". #" in shape else text
+
+
+def signs_of(text: str) -> str:
+    """Its digits and rarer signs. Searching these is ten times as quick as searching the text."""
+    return text.encode(errors="ignore").translate(None, PROSE).decode()
 
 
 def _without_tags(text: str) -> str:
@@ -124,5 +137,5 @@ def _decoded(escapes: re.Match[str]) -> str:
 
 def without_signposts(lines: list[str]) -> list[str]:
     """Without labels such as `Comment 1:`, and lines that say no more than `Strengths`. Other headings are counted."""
-    bare = (NUMBERED.sub("", line) if ":" in line else line for line in lines)
+    bare = [NUMBERED.sub("", line) if ":" in line else line for line in lines]
     return [line for line in bare if line and (len(line) > 40 or not SIGNPOST.fullmatch(line))]

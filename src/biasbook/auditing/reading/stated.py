@@ -8,6 +8,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from biasbook.auditing.reading.markup import signs_of
+
 SCORE_WORD = re.compile(r"(?<![a-z])(?:grades?|ratings?|marks?|points|stars|band)(?![a-z])|score")
 NOT_A_SCORE = re.compile(r"(?<![a-z])(?:max\w*|min|possible|level|id|out_of|safety\w*|logprobs?|usage)(?![a-z])")
 PLAIN_NAMES = ("score", "grade", "rating", "mark")
@@ -19,6 +21,7 @@ VALUE = (
     r"(?: ?(?:/|out of(?: a possible)?|of) ?(?P<most>\d+(?:\.\d+)?)| ?(?P<percent>%))?)(?: (?:points|stars|marks))?"
 )
 COUNTS_NOTHING = r"(?![\w/%]|[.,:]\d| (?!(?:because|as|since|for|on|overall|and|but|with|at|due|here|to)\b)[a-z])"
+NUMBER_END = re.compile(rf"[0-9](?:[/%]| (?:points|stars|marks|out|of)\b|{COUNTS_NOTHING})")
 ALONE = re.compile(rf"['\[]{{0,2}}{VALUE}\]{{0,2}}\.?", re.IGNORECASE)
 LABELLED = re.compile(
     r"(?:^|(?<=[.!?,;)] )|[(\[])(?P<label>[^\W\d_][\w&/'’-]{0,30}(?: [^\W\d_][\w/'’-]{0,30}| &){0,3}?)"
@@ -26,6 +29,7 @@ LABELLED = re.compile(
     rf"{COUNTS_NOTHING}(?![-–]\d)[.,;)\]]* ?",
     re.MULTILINE,
 )
+AFTER_LABEL = re.compile(r"(?:[:=\](\n–—-]|score|grade|rating|mark)[ \n]?\[{0,2}[-+−.]{0,2}[0-9]")  # a quick look
 BARE = re.compile(rf"(?<![\w.,:/$€£#]){VALUE}{COUNTS_NOTHING}")
 SCALE = re.compile(r"\b[01](?: \(\w+\))? ?(?:to|through|[-–]) ?\d+|\b\d+[- ]point\b")
 POINTER = re.compile(
@@ -45,7 +49,7 @@ SUPPOSED = re.compile(  # words that make a number a target, or an earlier score
     r"|until|once|unless|(?<!I )would|max\w*|highest|last|previous\w*|revis\w+)\b",
     re.IGNORECASE,
 )
-SIGN = re.compile(r"[A-F](?<= [A-F])[+−-]?(?![\w'’ -])|[★⭐][★⭐☆]*")  # a letter grade, or stars
+SIGN = re.compile(r"[A-F★⭐](?:(?<= [A-F])[+−-]?(?![\w'’ -])|(?<=[★⭐])[★⭐☆]*)")  # a letter grade, or stars
 DIGIT = re.compile("[0-9]")
 
 
@@ -111,12 +115,12 @@ def settled(values: Iterable[tuple[str, Stated]]) -> dict[str, Stated]:
 def scores_in(text: str) -> tuple[str, dict[str, Stated]]:
     """The text without those scores that are no more than "Score: 3", and all that it states."""
     signs = [("grade", Stated(sign[0], Sure.LIKELY)) for sign in SIGN.finditer(text) if _is_grade(text, sign)]
-    if not DIGIT.search(text):
+    if not (DIGIT.search(signs_of(text)) and NUMBER_END.search(text)):
         return text, settled(signs)
     labelled: list[tuple[str, Stated]] = []
     rest: list[str] = []
     kept, at = [], 0
-    for found in LABELLED.finditer(text):
+    for found in LABELLED.finditer(text) if AFTER_LABEL.search(text.lower()) else ():
         if named := _labelled(found):
             labelled.append(named)
             rest.append(text[at : found.start()])
