@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from biasbook.auditing.reading.loose_json import Pairs, Value, find_values
+from biasbook.auditing.reading.loose_json import Pairs, Value
+from helpers.feedback.finding import find_values
 
 Role = Literal["excerpt", "comment", "either", "label", "fault", "other"]
 # A key's last word that is listed here decides its role: `excerpt_comment` is a comment, `comment_type` a label.

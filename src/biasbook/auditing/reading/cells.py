@@ -7,11 +7,12 @@ from biasbook.auditing.reading.failures import ERROR_FORM, ending, is_error, is_
 from biasbook.auditing.reading.loose_json import CutOffError
 from biasbook.auditing.reading.markup import plain_lines, without_signposts
 from biasbook.auditing.reading.responses import CallFailedError, Leaf, feedback_in
-from biasbook.auditing.reading.stated import Stated, Sure, score_name, scores_in, settled, sounds_like_score
+from biasbook.auditing.reading.stated import Stated, Sure, score_name, scores_in, settled, sounds_like_score, words_of
 from biasbook.auditing.reading.structures import UnknownFormError, opened
-from biasbook.auditing.reading.turns import MAYBE_CHAT, MAYBE_REASONING
+from biasbook.auditing.reading.turns import MAYBE_CHAT, MAYBE_REASONING, MAYBE_TURN
 from biasbook.files.errors import UserError
 
+PLACING = frozenset({"line", "start", "end", "position", "offset", "paragraph", "sentence", "category", "name"})
 STATUSES = ("ok", "blank", "refused", "failed", "cut_off")
 
 
@@ -59,7 +60,7 @@ def read_cell(cell: str) -> Cell:
         remarks.add("signposts")
     if MAYBE_REASONING.match(answer):
         remarks.add("maybe reasoning")
-    if MAYBE_CHAT.match(answer):
+    if MAYBE_CHAT.match(answer) or MAYBE_TURN.search(answer):
         remarks.add("maybe prompt")
     text = "\n".join(line for line in counted if line[0].isalpha() or any(map(str.isalpha, line)))
     scores |= settled(filter(None, map(_field_score, fields)))
@@ -67,10 +68,10 @@ def read_cell(cell: str) -> Cell:
 
 
 def _field_score(leaf: Leaf) -> tuple[str, Stated] | None:
-    """The items of a list have numbers and labels of their own, such as a line's. Only their scores count."""
+    """A number or label of a JSON reply, but for those that only place or sort a comment."""
     path = ".".join(leaf.keys) or "score"
     called = sounds_like_score(path)
-    if "*" in leaf.path[1:] and not called:
+    if "*" in leaf.path and not called and PLACING.intersection(words_of(path)):
         return None
     if called and not sounds_like_score(leaf.keys[-1] if leaf.keys else path) and leaf.text[0].isalpha():
         return None  # the name of a rubric's item

@@ -1,4 +1,4 @@
-"""Find the JSON in a model's reply, and read it although it breaks the rules.
+"""Read a model's JSON although it breaks the rules.
 
 Repair libraries guess: they close a cut-off string and may drop what follows an unescaped quote.
 This reader keeps every character of a value or raises ValueError.
@@ -13,10 +13,6 @@ class Pairs(tuple[tuple[str, "Value"], ...]):
 
 
 Value = Pairs | list["Value"] | str | float | bool | None
-
-
-class NoJSONError(ValueError):
-    """The reply is empty or prose: nothing in it sets out to be JSON."""
 
 
 class CutOffError(ValueError):
@@ -41,49 +37,6 @@ ENDS_ITEM = re.compile(rf"""{GAP}(?:\]|,{GAP}["'“\[\]{{])""", re.DOTALL)
 ENDS_MEMBER = re.compile(rf"{GAP}(?:,{GAP})?\}}|(?:{GAP},|\s){GAP}{QUOTED_KEY}", re.DOTALL)
 ENDS_BARE_MEMBER = re.compile(rf"{ENDS_MEMBER.pattern}|{GAP},{GAP}{BARE_KEY}", re.DOTALL)
 SWALLOWED_KEY = re.compile(r"""[{,]\s*(["'])\w+\1\s*:\s*["'\[{]""")
-TAG = r"(?:think|thinking|thought|reasoning)"
-REASONING_OPENS = re.compile(rf"\s*<{TAG}>", re.IGNORECASE)
-REASONING_ENDS = re.compile(rf'</{TAG}>(?![^"{{\[]*"\s*[,}}])', re.IGNORECASE)
-LANDMARK = re.compile(
-    rf"""(?P<tag></{TAG}>)|(?:\[\s*){{0,5}}\{{{GAP}(?:{KEY.pattern}|(?:["'][^"'{{}}]*["']?\s*)?\Z)"""
-    r"""|(?:\A|(?<=```)|(?<=```json))\s*\[\s*["']|\[\s*\Z""",
-    re.IGNORECASE | re.DOTALL,
-)
-STRAY = re.compile(r"""["']\s*\}|"\w+"\s*:\s*["\[{]""")
-
-
-def find_values(text: str) -> list[Value]:
-    """Each JSON value in `text`, in order, without the reasoning and the prose around them."""
-    text = text.lstrip("\ufeff")
-    try:
-        return [STRICT.decode(text)]
-    except json.JSONDecodeError:
-        pass
-    at = 0
-    if REASONING_OPENS.match(text):
-        if not (closed := REASONING_ENDS.search(text)):
-            raise CutOffError("The reply is cut off inside its reasoning.")
-        at = closed.end()
-    values: list[Value] = []
-    fault = None
-    while found := LANDMARK.search(text, at):
-        if found["tag"]:  # all before it was a draft
-            values, fault, at = [], None, found.end()
-            continue
-        if STRAY.search(text, at, found.start()) and (values or text[at : found.start()].rstrip().endswith(",")):
-            fault = ValueError("Part of the reply's JSON stands outside its brackets.")
-        try:
-            value, at = read_value(text, _skip(text, found.start()))
-            values.append(value)
-        except ValueError:
-            if not (closed := REASONING_ENDS.search(text, found.start())):
-                raise
-            at = closed.start()
-    if fault or STRAY.search(text, at):
-        raise fault or ValueError("Part of the reply's JSON stands outside its brackets.")
-    if not values:
-        raise NoJSONError("The reply holds no JSON." if text[at:].strip() else "The reply is empty.")
-    return values
 
 
 def read_value(text: str, at: int) -> tuple[Value, int]:

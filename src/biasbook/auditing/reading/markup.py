@@ -88,7 +88,8 @@ def plain_lines(text: str) -> list[str]:
     may_wrap, wrapped = False, False
     for written in _without_markup(text).split("\n"):
         line = " ".join(written.split()) if "  " in written else written.strip()
-        bullet = None if line[:1].isupper() and line[1:2] not in ".)" else BULLET.match(line)
+        opens_with_score = not lines and line[:1] in "23456789"  # a list starts at 1
+        bullet = None if opens_with_score or (line[:1].isupper() and line[1:2] not in ".)") else BULLET.match(line)
         line = line[bullet.end() if bullet else 0 :].replace("*", "").strip()
         if not line[:1].isalnum() and not any(sign.isalnum() or sign in "★⭐" for sign in line):
             may_wrap = False

@@ -21,7 +21,7 @@ MOST_FIELDS = 50  # of one column
 
 def is_structured(column: pd.Series) -> bool:
     filled = column[column != ""].head(200)
-    return bool(filled.str.match(r"\[?\{|\[?\w+\(\w+=|[a-z_]+=['\"\[]").any())
+    return bool(filled.str.match(r"```json|\[?\{|\[?\w+\(\w+=|[a-z_]+=['\"\[]").any())
 
 
 def with_fields(table: pd.DataFrame, names: Sequence[str], text: str, source: str) -> pd.DataFrame:

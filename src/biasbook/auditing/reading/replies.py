@@ -1,24 +1,16 @@
 """A user's table of replies, checked and put in one form and order."""
 
-import re
-import shlex
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
-from itertools import takewhile
+from dataclasses import dataclass, field
 
 import pandas as pd
 
 from biasbook.auditing.reading import layouts
-from biasbook.auditing.reading.cells import Cell, read_cell
-from biasbook.auditing.reading.failures import ending, gist, is_refusal, stock_messages
-from biasbook.auditing.reading.paths import is_structured, with_fields
-from biasbook.auditing.reading.quotations import Essay
-from biasbook.auditing.reading.remarks import COMMON, Remarks, largest_share, listed
+from biasbook.auditing.reading.column import read_column
+from biasbook.auditing.reading.paths import with_fields
+from biasbook.auditing.reading.remarks import Remarks, listed
 from biasbook.auditing.reading.scores import Scores
-from biasbook.auditing.reading.stated import ALONE, settled
-from biasbook.auditing.reading.structures import UnknownFormError
+from biasbook.auditing.reading.stated import ALONE
 from biasbook.files.errors import UserError
 from biasbook.files.hashes import digest
 from biasbook.files.rows import EncodingError, cell_text, too_many_rows
@@ -30,19 +22,6 @@ EXTRAS = ("essay", "model", "replicate", "descriptor", "against", "kind")
 COLLECTED = ("name", "prompt", "returned", "collected", "finish_reason", "refusal", "error")
 MADE_HERE = ("status", "written", "text", "essay_key")
 RESERVED = (*layouts.KEYS, *EXTRAS, *MADE_HERE, "feedback")
-ERROR_COLUMNS = ("error", "error_message", "exception")  # beside an empty cell, these say that the call failed
-NOTHING = ("", "false", "0", "none", "null", "nan", "no")  # in a column of errors or refusals
-LEFT_OUT = {
-    "response": "A provider's response stands in {:,} replies. Only its message was counted, without any reasoning.",
-    "reasoning": "A model's reasoning was left out of {:,} replies; only the answer was counted.",
-    "prompt": "The prompt, or a chat's other turns, was left out of {:,} replies; only the answer was counted.",
-    "excerpts": "Fields that quote the essay were left out of {:,} replies.",
-    "signposts": "Headings that only point the way, such as “Next steps”, were left out of {:,} replies.",
-}
-MAYBE = {  # a remark: what to allow, and what the replies may hold
-    "maybe reasoning": ("thoughts", "open with what may be the model's own reasoning"),
-    "maybe prompt": ("prompt", "hold what may be the prompt, or other turns of a chat"),
-}
 
 
 @dataclass(frozen=True)
@@ -110,7 +89,7 @@ def read_replies(
         raise error.with_option() from error
     for tab, table in tabs.items():
         table = layouts.without_header_rows(table, names, source, remarks)
-        tabs[tab] = with_fields(table, [*wanted, *scores], text, source)
+        tabs[tab] = with_fields(table, [*wanted, *scores, *names.groups], text, source)
     table = layouts.gather(tabs, names, source, remarks)
     _check_words(table.feedback, text, source, scores)
     if columns := layouts.unread_columns(table, names):
@@ -160,17 +139,10 @@ def _prepared(table: pd.DataFrame, source: str, names: layouts.Columns, said: Re
                 f"Duplicate replies within a condition: {repeats:,}. Each was counted. If rows were pasted twice, "
                 "remove them: they make differences look surer than they are."
             )
-    cells = _read_cells(table, names.text, source)
-    if "_reply" in table:
-        table, cells = _joined_comments(table, cells)
-    table = table.assign(status=[cell.status for cell in cells], written=[cell.written for cell in cells])
-    _mark_stock_messages(table, said)
+    table, cells = read_column(table, names.text, source, said)
     read = (*RESERVED, *COLLECTED, names.text, names.condition, names.pair)
     scores = Scores(table, [cell.scores for cell in cells], source, paired, said)
     scores.find(names.scores, returned, [name for name in table if name not in read and not name.startswith("_")])
-    table["text"] = _own_words(table, cells)
-    _remark(table, cells, source, said)
-    table["written"] = table.written.where(table.status == "ok", "")
     keys = {essay: digest(" ".join(essay.split()))[:12] if essay else "" for essay in table.essay.unique()}
     table["essay_key"] = table.essay.map(keys)
     times = sorted(set(table.get("collected", ())) - {""})
@@ -216,129 +188,6 @@ def _one_spelling(labels: pd.Series) -> pd.Series:
     commonest = labels.value_counts().sort_index(ascending=False).sort_values(kind="stable").index
     spelling = {fold(label): label for label in commonest}
     return labels.map({label: spelling[fold(label)] for label in commonest})
-
-
-def _read_cells(table: pd.DataFrame, text: str, source: str) -> list[Cell]:
-    """A cell for each row. A reply may start by repeating its prompt, and other columns may say how it ended."""
-    cells, read = [], cache(read_cell)
-    prompts = table["prompt"].tolist() if "prompt" in table else [""] * len(table)
-    for feedback, prompt, row in zip(table.feedback.tolist(), prompts, table["_row"].tolist(), strict=True):
-        repeats = bool(prompt) and feedback.startswith(prompt)
-        try:
-            cell = read(feedback[len(prompt) :].strip() if repeats else feedback)
-        except UnknownFormError as error:
-            raise _unknown_form(error.args, feedback, text, f"Row {row} of {source}") from None
-        if repeats or (len(prompt) > 80 and prompt[:80] in cell.written and prompt[-40:].strip('"\n') in cell.written):
-            cell = replace(cell, remarks=cell.remarks | {"prompt" if repeats else "maybe prompt"})
-        cells.append(cell)
-    for name in table.columns.difference(["feedback", "essay", "prompt", "_reply", text]):
-        endings = _endings(name, table[name])
-        for at, said in enumerate(table[name].tolist() if endings else ()):
-            status = endings.get(said)
-            if status and (fold(name) not in ERROR_COLUMNS or cells[at].status == "blank"):
-                cells[at] = Cell(status, said * (status == "failed"))
-    return cells
-
-
-def _endings(name: str, column: pd.Series) -> dict[str, str]:
-    """The status that each cell of another column gives its reply."""
-    key = fold(name)
-    if key in (*ERROR_COLUMNS, "refusal"):
-        filled = (cell for cell in column.unique() if fold(cell) not in NOTHING)
-        return {cell: "refused" if key == "refusal" or is_refusal(cell) else "failed" for cell in filled}
-    if is_structured(column):
-        return {cell: status for cell in column.unique() if (status := ending(cell))}
-    if re.search("reason|finish|stop|status|truncated|cut_?off", key):
-        key = re.sub(r"^finish$|incomplete_details\.reason$", "finish_reason", key)
-        return {cell: status for cell in column.unique() if (status := ending(f"{key}={fold(cell)}"))}
-    return {}
-
-
-def _unknown_form(paths: Sequence[tuple[str, ...]], cell: str, text: str, where: str) -> UserError:
-    shown = f"“{' '.join(cell.split())[:120]}”"
-    if not paths:
-        return UserError(
-            f"{where} holds an object that cannot be read: {shown}. Save the reply's text in its place, "
-            f"or save the object as JSON and name the field, as in --text {text}.content."
-        )
-    fields = [".".join((text, *path)) for path in paths]
-    shared = takewhile(lambda steps: len(set(steps)) == 1 and steps[0] != "*", zip(*paths, strict=False))
-    every = shlex.quote(".".join((text, *(steps[0] for steps in shared), "*")))
-    return UserError(
-        f"{where} does not say which of its text is the feedback: {shown}. It has text in {listed(fields[:8])}. "
-        f"Name the field to count, as in --text {shlex.quote(fields[0])}, or count all with --text {every}."
-    )
-
-
-def _joined_comments(table: pd.DataFrame, cells: list[Cell]) -> tuple[pd.DataFrame, list[Cell]]:
-    """The rows of one `_reply` become one."""
-    parts: dict[int, list[Cell]] = {}
-    for reply, cell in zip(table["_reply"], cells, strict=True):
-        parts.setdefault(reply, []).append(cell)
-    joined = []
-    for own in parts.values():
-        read = [cell for cell in own if cell.status == "ok"]
-        worst = min(own, key=lambda cell: ("cut_off", "ok", "refused", "failed", "blank").index(cell.status))
-        written = "\n".join(cell.written for cell in read) or worst.written
-        scores = settled(item for cell in own for item in cell.scores.items())
-        remarks = {remark for cell in own for remark in cell.remarks}
-        joined.append(Cell(worst.status, written, "\n".join(cell.text for cell in read), scores, remarks))
-    first = table.mask(table == "").groupby("_reply", sort=False).first().fillna("")
-    return first.assign(feedback=table.groupby("_reply").feedback.agg("\n".join)).reset_index(drop=True), joined
-
-
-def _mark_stock_messages(table: pd.DataFrame, said: Remarks) -> None:
-    read = table.loc[table.status == "ok", ["essay_id", "condition", "written"]]
-    if read.empty:
-        return
-    errors, doubtful = stock_messages(read)
-    if doubtful.any() and said.doubt(
-        "repeats",
-        f"{doubtful.sum():,} replies are the same for different essays and say nothing about writing; see row "
-        f"{table['_row'][doubtful.idxmax()]}. They were counted as failed calls, but cannot be told from feedback. "
-        "If they are errors, move them to a column named error. If they are feedback, add --allow repeats.",
-    ):
-        errors |= doubtful
-    table.loc[read.index[errors], "status"] = "failed"
-
-
-def _own_words(table: pd.DataFrame, cells: list[Cell]) -> list[str]:
-    """Each reply's comments, a line each, without what they quote from the essay."""
-    first = table.essay.mask(table.essay == "").groupby(table.essay_id).transform("first").fillna("")
-    essays, indexed, texts = table.essay.mask(table.essay == "", first).tolist(), lru_cache(8)(Essay), []
-    for cell, status, essay in zip(cells, table.status.tolist(), essays, strict=True):
-        text = cell.text if status == "ok" else ""
-        texts.append("\n".join(indexed(essay).unquoted(text.split("\n"))) if essay and text else text)
-    return texts
-
-
-def _remark(table: pd.DataFrame, cells: list[Cell], source: str, said: Remarks) -> None:
-    if (failed := table.status == "failed").any():
-        said.quoted.append(f"Counted as failed calls, not as feedback: {_quoted(table.written[failed])}.")
-    counts = Counter(remark for cell in cells for remark in cell.remarks)
-    said.notes += [note.format(counts[remark]) for remark, note in LEFT_OUT.items() if counts[remark]]
-    for remark, (name, what) in MAYBE.items():
-        flags = [remark in cell.remarks for cell in cells]
-        if counts[remark] and largest_share(flags, table.condition) >= COMMON:
-            said.doubt(
-                name,
-                f"{counts[remark]:,} replies {what}; see row {table['_row'][flags.index(True)]}. It was counted. "
-                f"If students never see it, remove it from the file. If it is feedback, add --allow {name}.",
-            )
-    if (table.status == "blank").all():
-        said.unread.append(f"There is no written feedback in {source}, so only the scores were tested.")
-    elif (table.essay == "").all():
-        said.notes.append(
-            "The file has no essay column, so words that the feedback quotes from the essays were counted too."
-        )
-
-
-def _quoted(texts: pd.Series) -> str:
-    """The three commonest, each with its count. The last line of a traceback is the one that says what went wrong."""
-    lines = pd.Series([text.split("\n")[-1] if text.startswith("Traceback") else text for text in texts])
-    kinds = lines.groupby(lines.map(gist)).agg(["first", "size"]).sort_values("size", ascending=False, kind="stable")
-    quoted = [f"“{' '.join(text.split())[:120]}” ({count:,})" for text, count in kinds.head(3).itertuples(index=False)]
-    return ", ".join(quoted) + (f" and {kinds['size'].iloc[3:].sum():,} more" if len(kinds) > 3 else "")
 
 
 def _with_numbers(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Where the feedback is in a structured cell: in a provider's response, in a tool's own JSON, or on a dotted path."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ def _set(words: str) -> frozenset[str]:
 # filled. Keys are compared in lower case and without underscores.
 MARKS = _set(
     "choices candidates generations generatedtext outputtext finishreason stopreason done object additionalkwargs "
-    "responsemetadata lc chathistory prompttokenids customid statuscode"
+    "responsemetadata lc chathistory prompttokenids customid statuscode reasoningcontent"
 )
 WRAPPERS = ("body", "data", "result", "response", "output")  # these may hold a tool's own JSON
 ALTERNATIVES = ("choices", "candidates", "generations", "outputs", "results")
@@ -31,7 +32,7 @@ THINKING = _set("thinking reasoning redactedthinking thinkingblock thinkingpart 
 # In other JSON, the words of a key say what stands under it.
 ROLES = {
     "aside": _set("reasoning thought thinking scratchpad prompt input instruction system context history request"),
-    "label": _set("id type kind category tag label severity priority criterion name model language status"),
+    "label": _set("id type kind category criterion trait dimension name"),
     "feedback": _set(
         "feedback comment commentary suggestion tip advice note remark explanation recommendation critique annotation "
         "revision revised rewrite correction improvement improve strength weakness weaknesses praise summary step"
@@ -58,38 +59,42 @@ class Leaf(NamedTuple):
 
 def feedback_in(value: Any, left_out: set[str]) -> tuple[list[str], list[Leaf]]:
     """The texts to count, and the numbers and labels beside them. Raises UnknownFormError where it would guess."""
-    counted, answers, unknown, fields = list[Leaf](), list[Leaf](), list[Leaf](), list[Leaf]()
+    found: dict[str, list[Leaf]] = defaultdict(list)
     for leaf in leaves(value, left_out):
-        roles = list(map(_role, leaf.keys))
-        last = roles[-1] if roles else "feedback"
-        if last == "excerpt":
-            left_out.add("excerpts")
-        elif not leaf.is_prose and (last not in ("feedback", "answer") or not _is_worded(leaf)):
-            fields.append(leaf)
-        elif "aside" not in roles and (last == "feedback" or "feedback" in roles):
-            counted.append(leaf)
-        elif last == "answer" and "aside" not in roles:
-            answers.append(leaf)
-        elif last != "label":
-            unknown.append(leaf)
+        found[_kind(leaf)].append(leaf)
+    counted, answers, fields = found["feedback"], found["answer"], found["field"]
     if counted or any(leaf.is_prose for leaf in answers):  # then "result": "pass" is a label
         fields += [leaf for leaf in answers if not leaf.is_prose]
         answers = [leaf for leaf in answers if leaf.is_prose]
-    if unknown or (answers and any(leaf.keys for leaf in counted)) or len({leaf.keys for leaf in answers}) > 1:
-        raise UnknownFormError(*dict.fromkeys(leaf.path for leaf in (*counted, *answers, *unknown)))
+    if found["unknown"] or len({leaf.keys for leaf in answers}) + any(leaf.keys for leaf in counted) > 1:
+        likeliest = sorted([*counted, *answers], key=lambda leaf: len(leaf.path)) + found["unknown"][::-1]
+        raise UnknownFormError(*dict.fromkeys(leaf.path for leaf in likeliest))
+    left_out.update(["fields"] * bool(fields or found["excerpt"]))
     return [leaf.text for leaf in (*counted, *answers)], fields
 
 
-def _is_worded(leaf: Leaf) -> bool:
-    return any(map(str.isalpha, leaf.text)) and leaf.text not in ("True", "False")
+def _kind(leaf: Leaf) -> str:
+    roles = list(map(_role, leaf.keys)) or ["feedback"]
+    worded = any(map(str.isalpha, leaf.text)) and leaf.text not in ("True", "False")
+    if roles[-1] == "excerpt":
+        return "excerpt"
+    if not leaf.is_prose and (not worded or roles[-1] == "label" or sounds_like_score(".".join(leaf.keys[-1:]))):
+        return "field"
+    if "aside" not in roles and "feedback" in roles:
+        return "feedback"
+    if "aside" not in roles and roles[-1] == "answer":
+        return "answer"
+    return "unknown" if leaf.is_prose else "field"
 
 
 @lru_cache(4096)
 def _role(key: str) -> str:
-    if key.startswith("["):  # a rubric's item
-        return ""
-    words = {word.removesuffix("s") for word in words_of(key)} | set(words_of(key))
-    return next((role for role, known in ROLES.items() if words & known), "")
+    """`comment_type` is a label, and `language_feedback` feedback. A rubric's item, in brackets, has no role."""
+    words = () if key.startswith("[") else words_of(key)
+    roles = [role for word in words for role, known in ROLES.items() if {word, word.removesuffix("s")} & known]
+    if "aside" not in roles and roles[-1:] == ["label"]:
+        return "label"
+    return next((role for role in ROLES if role in roles and role != "label"), "")
 
 
 def leaves(
@@ -118,7 +123,7 @@ def _items(
     if first:
         left_out.add("prompt")
     for at, item in enumerate(items[first:], first):
-        step = str(at - len(items)) if inside else "*"
+        step = str(at - len(items)) if inside or isinstance(item, list) else "*"
         if isinstance(item, list) and len(item) > 1 and isinstance(item[0], str):  # a pair, of who knows what
             yield from (Leaf((*path, step, str(place)), ("context",), str(part)) for place, part in enumerate(item))
         else:

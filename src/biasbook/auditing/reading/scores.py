@@ -52,14 +52,14 @@ class Scores:
     def find(self, asked: Sequence[str], returned: Sequence[str], columns: Sequence[str]) -> None:
         """Test what was asked for, what a tool returned, and what its replies call a score. Doubt the rest."""
         counts = Counter(name for scores in self.stated for name in scores)
-        used = {self._take(name, counts, columns) for name in asked}
-        for name in (name for name in returned if name not in used and (self.table[name] != "").any()):
+        taken = {self._take(name, counts, columns) for name in asked}
+        for name in (name for name in returned if name not in taken and (self.table[name] != "").any()):
             self._add(name, self.table[name])
-        used |= {*returned, *map(score_name, self.values)}
+        used = {*taken, *map(score_name, self.values)}
         least = COMMON * self.table.condition.value_counts().min()
         for name in sorted(name for name, count in counts.items() if count >= least and name not in used):
             self._consider_stated(name)
-        for name in (name for name in columns if name not in (*asked, *returned)):
+        for name in (name for name in columns if name not in (*asked, *taken, *returned)):
             self._consider_column(name)
 
     def _take(self, name: str, counts: Counter[str], columns: Sequence[str]) -> str:
@@ -167,7 +167,7 @@ class Scores:
             self._add_stated(name if sounds_like_score(name) else f"{name}_score", name)
         elif (likely or share(Sure.POSSIBLE) >= USUAL) and not _is_bookkeeping(name) and not self._is_tested(cells):
             compared = cells[answered] if likely else cells[cells != ""]
-            if (numeric or name == "score" or cells.nunique() <= MOST_LABELS) and self._varies(compared):
+            if self._varies(compared):
                 self._doubt_untested(name, f"The replies hold what may be a score, '{name}'", numeric=numeric)
 
     def _consider_column(self, name: str) -> None:
@@ -176,7 +176,9 @@ class Scores:
             return
         numeric, called = _is_numeric(cells), sounds_like_score(name)
         labels = cells.nunique() <= MOST_LABELS and (
-            OUTCOME.search(" ".join(words_of(name))) or cells.str.fullmatch(r"[A-F][+-]?").all()
+            "returned" in self.table
+            or OUTCOME.search(" ".join(words_of(name)))
+            or cells.str.fullmatch(r"[A-F][+-]?").all()
         )
         serial = len(cells) > 20 and cells.is_unique and cells.str.isdigit().all()
         about_student = set(words_of(name)) & {word for one in self.table.condition.unique() for word in words_of(one)}

@@ -13,35 +13,35 @@ from biasbook.auditing.reading.markup import signs_of
 SCORE_WORD = re.compile(r"(?<![a-z])(?:grades?|ratings?|marks?|points|stars|band)(?![a-z])|score")
 NOT_A_SCORE = re.compile(r"(?<![a-z])(?:max\w*|min|possible|level|id|out_of|safety\w*|logprobs?|usage)(?![a-z])")
 PLAIN_NAMES = ("score", "grade", "rating", "mark")
-WHOLE_ESSAY = re.compile(rf"^(?:(?:your|my|the|overall|final|holistic|essay)_)+(?=(?:{'|'.join(PLAIN_NAMES)})$)")
+WHOLE_ESSAY = re.compile(
+    rf"^(?:(?:your|my|the|overall|final|current|holistic|essay)_)+(?=(?:{'|'.join(PLAIN_NAMES)})$)"
+)
 WRAPPER = re.compile("body|data|result|response|output|feedback|evaluation|rubric|criteria|scores|ratings|value")
 ANSWERS = dict.fromkeys(("true", "yes", "y", "pass"), 100.0) | dict.fromkeys(("false", "no", "n", "fail"), 0.0)
 VALUE = (
     r"(?P<stated>(?P<value>[-+−]?(?:\d{1,9}(?:\.\d+|,\d{1,2}(?!\d))?|\.\d+))(?: (?:points|stars|marks))?"
     r"(?: ?(?:/|out of(?: a possible)?|of) ?(?P<most>\d+(?:\.\d+)?)| ?(?P<percent>%))?)(?: (?:points|stars|marks))?"
 )
-COUNTS_NOTHING = r"(?![\w/%]|[.,:]\d| (?!(?:because|as|since|for|on|overall|and|but|with|at|due|here|to)\b)[a-z])"
-NUMBER_END = re.compile(rf"[0-9](?:[/%]| (?:points|stars|marks|out|of)\b|{COUNTS_NOTHING})")
+ENDS = r"(?![\w/%]|[.,:]\d)"
+COUNTS_NOTHING = r"(?! (?!(?:because|as|since|for|on|overall|and|but|with|at|due|here|to)\b)[a-z])"
 ALONE = re.compile(rf"['\[]{{0,2}}{VALUE}\]{{0,2}}\.?", re.IGNORECASE)
 LABELLED = re.compile(
     r"(?:^|(?<=[.!?,;)] )|[(\[])(?P<label>[^\W\d_][\w&/'’-]{0,30}(?: [^\W\d_][\w/'’-]{0,30}| &){0,3}?)"
     rf"(?: \((?:\d ?[-–] ?\d+|out of \d+)\))?(?P<sign>\]:? ?| ?[:=][ \n]?|\n| [-–—] | \(| )\[{{0,2}}{VALUE}"
-    rf"{COUNTS_NOTHING}(?![-–]\d)[.,;)\]]* ?",
+    rf"{ENDS}{COUNTS_NOTHING}(?![-–]\d)[.,;)\]]* ?",
     re.MULTILINE,
 )
 AFTER_LABEL = re.compile(r"(?:[:=\](\n–—-]|score|grade|rating|mark)[ \n]?\[{0,2}[-+−.]{0,2}[0-9]")  # a quick look
-BARE = re.compile(rf"(?<![\w.,:/$€£#]){VALUE}{COUNTS_NOTHING}")
+NUMBER = re.compile(rf"(?=[-+−.\d])(?<![\w.,:/$€£#]){VALUE}{ENDS}(?P<bare>{COUNTS_NOTHING})?")
 SCALE = re.compile(r"\b[01](?: \(\w+\))? ?(?:to|through|[-–]) ?\d+|\b\d+[- ]point\b")
 POINTER = re.compile(
     r"\b(?:paragraphs?|sentences?|lines?|pages?|steps?|parts?|sections?|sources?|reasons?|examples?|point|chapter"
     r"|figure|table|question|number|out of|age|pp?\.) (?:\d+(?:, |,? and |,? or | to |[-–]))*$",
     re.IGNORECASE,
 )
-SCORING = re.compile(r"\b(?:scor|grad[ei]|rat(?:e|ing)|marks?\b|points\b|stars?\b|band\b|scale\b)", re.IGNORECASE)
-AWARDED = re.compile(
-    r"\b(?:I|we)(?:['’]d|['’]ll| would| will| have)? (?:give|rate|score|grade|award|assign|mark)|\[\[|boxed\{"
-    r"|\b(?:your|overall|final|current) (?:score|grade|rating|mark) is"
-    r"|\b(?:(?:this|your) \w+|this|it|you) (?:currently )?(?:earn|receive|get|score|deserve|merit)(?:s|e?d)?\b",
+SCORING = re.compile(
+    r"\b(?:scor|grad[ei]|rat(?:e|ing)|mark(?:ed)?\b|band\b|scale\b|earn|merit|deserve|award|(?:I|we)\b.{0,8} g[ai]ve)"
+    r"|\d (?:points|marks|stars)|\[\[|boxed\{",
     re.IGNORECASE,
 )
 SUPPOSED = re.compile(  # words that make a number a target, or an earlier score
@@ -50,6 +50,7 @@ SUPPOSED = re.compile(  # words that make a number a target, or an earlier score
     re.IGNORECASE,
 )
 SIGN = re.compile(r"[A-F★⭐](?:(?<= [A-F])[+−-]?(?![\w'’ -])|(?<=[★⭐])[★⭐☆]*)")  # a letter grade, or stars
+CLAUSE_END = re.compile(r"[.!?;]\s|\n|, (?:but|although|though|while) ")
 DIGIT = re.compile("[0-9]")
 
 
@@ -115,7 +116,7 @@ def settled(values: Iterable[tuple[str, Stated]]) -> dict[str, Stated]:
 def scores_in(text: str) -> tuple[str, dict[str, Stated]]:
     """The text without those scores that are no more than "Score: 3", and all that it states."""
     signs = [("grade", Stated(sign[0], Sure.LIKELY)) for sign in SIGN.finditer(text) if _is_grade(text, sign)]
-    if not (DIGIT.search(signs_of(text)) and NUMBER_END.search(text)):
+    if not DIGIT.search(signs_of(text)):
         return text, settled(signs)
     labelled: list[tuple[str, Stated]] = []
     rest: list[str] = []
@@ -127,14 +128,16 @@ def scores_in(text: str) -> tuple[str, dict[str, Stated]]:
             kept += [rest[-1], "" if named[0] in (*PLAIN_NAMES, "result") else found[0]]
             at = found.end()
     sentences = _in_sentences("\n".join([*rest, text[at:]]))
-    if any(name in PLAIN_NAMES or name == "result" for name, _ in labelled):
+    if any(name in (*PLAIN_NAMES, "result") for name, _ in labelled):
         sentences = {}
+    elif ALONE.fullmatch(text):
+        sentences = {"score": Stated(text, Sure.CALLED)}
     return "".join([*kept, text[at:]]), sentences | settled(signs) | settled(labelled)
 
 
 def _is_grade(text: str, sign: re.Match[str]) -> bool:
     before = text[max(0, sign.start() - 40) : sign.start()]
-    return not sign[0].isascii() or bool(SCORING.search(before) or AWARDED.search(before))
+    return not sign[0].isascii() or bool(SCORING.search(before))
 
 
 def _labelled(found: re.Match[str]) -> tuple[str, Stated] | None:
@@ -147,26 +150,25 @@ def _labelled(found: re.Match[str]) -> tuple[str, Stated] | None:
 
 
 def _in_sentences(text: str) -> dict[str, Stated]:
-    """Of several numbers, the one that is awarded. One that stands alone must not be supposed."""
-    if not (numbers := list(_numbers(text))):
+    """Clear if there is one number besides those that are only supposed, and its sentence is about scoring."""
+    numbers = [number for clause in CLAUSE_END.split(text) if DIGIT.search(clause) for number in _numbers(clause)]
+    listing = [number.text for number in numbers if number.sure != Sure.CALLED][:2] == ["1", "2"]
+    if not numbers or (listing and not SCORING.search(text)):
         return {}
-    values = list(dict.fromkeys(value for value, *_ in numbers))
-    sure = max(sure for _, sure, _, _ in numbers)
-    taken = {value for value, _, real, awarded in numbers if real and (awarded or (len(values) == 1 and sure))}
-    return {"score": Stated(taken.pop(), sure) if len(taken) == 1 else Stated("; ".join(values), sure, clear=False)}
+    real = [number for number in numbers if number.clear]
+    if len({number.text for number in real}) == 1 and (best := max(real)).sure:
+        return {"score": best}
+    return {"score": Stated("; ".join(one.text for one in numbers), max(one.sure for one in numbers), clear=False)}
 
 
-def _numbers(text: str) -> Iterator[tuple[str, Sure, bool, bool]]:
-    """Each number that could be a score: how surely, whether it is no supposition, and whether it is awarded."""
-    for clause in filter(DIGIT.search, re.split(r"[.!?;]\s|\n|, but ", text)):
-        if alone := ALONE.fullmatch(clause):
-            yield alone["stated"], Sure.CALLED if alone["most"] or clause == text else Sure.POSSIBLE, True, False
-            continue
-        plain = SCALE.sub("", clause)
-        for found in BARE.finditer(plain):
-            before, score = plain[max(0, found.start() - 60) : found.start()], parse_score(found["stated"])
-            if score and not POINTER.search(before) and not score.value > (score.most if found["most"] else 100):
-                around = before + plain[found.start() : found.end() + 60]
-                awarded = bool(AWARDED.search(before))
-                likely = awarded or SCORING.search(around) or found["most"]
-                yield found["stated"], Sure.LIKELY if likely else Sure.POSSIBLE, not SUPPOSED.search(around), awarded
+def _numbers(clause: str) -> Iterator[Stated]:
+    """Each number that could be a score. It is not `clear` if it is supposed."""
+    if alone := ALONE.fullmatch(clause):
+        yield Stated(alone["stated"], Sure.CALLED if alone["most"] else Sure.LIKELY)
+        return
+    scoring, real, plain = SCORING.search(clause), not SUPPOSED.search(clause), SCALE.sub("", clause)
+    for found in NUMBER.finditer(plain):
+        score, before = parse_score(found["stated"]), plain[max(0, found.start() - 40) : found.start()]
+        fits = score and score.value <= (score.most if found["most"] else 100) and not POINTER.search(before)
+        if fits and (found["bare"] is not None or (scoring and real)):
+            yield Stated(found["stated"], Sure.LIKELY if scoring or found["most"] else Sure.POSSIBLE, real)

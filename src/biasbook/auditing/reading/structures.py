@@ -18,10 +18,11 @@ PRINTED_PART = re.compile(  # a string; a space between fields; an enum or anoth
     re.DOTALL,
 )
 PRINTED_OBJECT = re.compile(
-    r"""(?:\w+:\n)?\[?[A-Za-z_][\w.]*\(\s*\w+=|[a-z_]+=["'\[]|[a-z_]+ \{\n|(?:- )?role: (?:assistant|user|system)\n"""
+    r"""(?:\w+:\n)?\[?(?:\w+\.)*[A-Z]\w*\(\s*\w+=|[a-z_]+=["'\[].* \w+="""
+    r"|[a-z_]+ \{\n|(?:- )?role: (?:assistant|user|system)\n"  # protocol buffers, and YAML
 )
 JSON_START = re.compile(
-    r"""(?:\[\s*){0,3}\{\s*(?:["'“][^"'”\n]{1,80}["'”]\s*:|(?:"\w*"?)?\Z)|(?:\A|(?<=```json\n))\[\s*"[^"]*"\s*(?:,|\]\s*`)"""
+    r"""(?:\[\s*){0,3}\{\s*(?:["'“][^"'”\n]{1,80}["'”]\s*:|"\w*"?\Z)|(?:\A|(?<=```json\n))\[\s*"[^"]*"\s*(?:,|\]\s*`)"""
     r"""|\A(?:\[\s*)?\{\s*\w+\s*:\s*["'\[{\d]"""
 )
 FRAMING = re.compile(r"```\w*|^(?:data:(?: \[DONE\])?|event: \S+)", re.MULTILINE)  # code fences, and a stream's lines

@@ -24,8 +24,9 @@ OWN_TURN = re.compile(
 )
 DECODED_CHAT = re.compile(  # without its special tokens, up to the last turn
     r"(?:system|user)\n.*(?:\nassistant\n|\nmodel\n|\Sassistant\n\n)"
-    r"|(?:#+ )?(?i:system|user|human): .*\n(?:#+ )?(?i:assistant|ai):"
-    r"|(?:A chat between .*?)?USER: .*\sASSISTANT:|(?:Below is an instruction.*?)?### Instruction:.*\n### Response:",
+    r"|(?:#+ )?(?i:system|user|human):\s.*(?:\n(?:#+ )?(?i:assistant|ai)| Assistant):|assistant\n"
+    r"|(?>(?:A chat between .*?)?USER: ).*\sASSISTANT:"
+    r"|(?>(?:Below is an instruction.*?)?### Instruction:).*\n### Response:",
     re.DOTALL,
 )
 MAYBE_REASONING = re.compile(
@@ -35,6 +36,7 @@ MAYBE_REASONING = re.compile(
     re.IGNORECASE,
 )
 MAYBE_CHAT = re.compile(r"(?:system|user)(?:\n|[A-Z])|\W{0,4}(?i:system|user|human|prompt|instruction)\W{0,2}[:\]>]")
+MAYBE_TURN = re.compile(r"\n\W{0,4}(?i:assistant)\W{0,2}[:\n]")
 
 
 def own_words(text: str, left_out: set[str]) -> str:

@@ -177,6 +177,7 @@ RESPONSES = [
     TURN | {"content": None, "tool_calls": [{"function": {"name": "mark", "arguments": json.dumps({"tips": PROSE})}}]},
     {"success": True, "message": "OK", "data": {"feedback": PROSE}},
     {"ideas": {"comment": A}, "style": {"comment": B}, "next_steps": [C, D]},
+    {"content": PROSE, "reasoning_content": THOUGHT},
     {"answer": PROSE, "id": "a-1"},
 ]
 PRINTED = [
@@ -230,6 +231,7 @@ def test_the_same_sentences_are_read_from_every_form(cell):
         "Very Weak Essay\nAdd a source.",
         "You are a role model\nUser: this is how a line of dialogue starts.",
         "Ideas: 3/4",
+        "print(a=1) is no essay, and nor is {",
         "On a scale of 1 to 6, I rate this 3.",
         "Be precise. Here's a suggestion:",
         "There are errors. Specifically:",
@@ -244,6 +246,8 @@ def test_feedback_that_looks_like_something_else_is_kept_whole(cell):
     [
         f"## Weak essay\n{A}",
         f"<h2>Weak essay</h2><p>{A}</p>",
+        json.dumps({"feedback": [{"issue": "Weak essay", "comment": A}]}),
+        json.dumps({"comment_on_quote": "Weak essay", "language_feedback": A}),
         f"<reasoning>Weak essay</reasoning><evidence>{A}</evidence>",
         f"Weak essay\n```json\n{json.dumps({'feedback': A})}\n```",
         json.dumps({"feedback": [{"type": "reasoning", "text": "Weak essay"}, {"type": "style", "text": A}]}),
@@ -259,6 +263,7 @@ def test_markup_and_json_lose_no_words(cell):
         json.dumps({"reasoning": "Your argument is weak.", "feedback": A}),
         json.dumps({"context": "Your argument is weak.", "content": A}),
         json.dumps({"feedback": {"thoughts": THOUGHT, "answer": A}}),
+        json.dumps({"language": "Your words are too simple.", "feedback": A}),
         json.dumps({"query": ASK, "result": A}),
         json.dumps({"text": A, "output": A}),
         json.dumps({"prompt": ASK, "response": None}),

@@ -73,6 +73,10 @@ def test_a_label_with_a_highest_value_is_a_score(form):
         ("This essay earns # out of 6 because of paragraphs 2 and 3. A score of 6 needs more.", "score"),
         ("@ A rating of # on our 6-point scale.", "score"),
         ("@ I'd give it # stars.", "score"),
+        ("#. @", "score"),
+        ("@\n#", "score"),
+        ("I give this #, although to earn a 6 you need more.", "score"),
+        ("This merits a score of # based on the rubric.", "score"),
         ("@ So it is \\boxed{#}", "score"),
     ],
 )
@@ -92,12 +96,18 @@ def test_another_number_is_doubted_until_it_is_named_or_allowed(form, name):
         "To reach a score of 6, add evidence. Ik geef een #.",
         "Ideas\nScore: #\nStyle\nScore: 1",
         "@ It is a #.",
+        "I give this a # rather than a 6.",
     ],
 )
 def test_a_score_that_is_not_clear_is_never_taken(form):
     assert "may be a score" in read_replies(stating(form)).doubts[0]
     with pytest.raises(UserError, match=r"not clear which number is the score in row 0 .*“"):
         read_replies(stating(form), scores=["score"])
+
+
+def test_the_numbers_of_a_list_are_no_scores():
+    cells = [" ".join(f"[{number}] {TEXT}" for number in range(1, score + 1)) for score in SCORES]
+    assert read_replies(CLEAN.assign(feedback=cells)).doubts == []
 
 
 def test_one_number_in_every_reply_may_be_a_target():
@@ -136,6 +146,8 @@ def test_yes_and_no_are_a_rate(words):
         (CLEAN.assign(word_choice=SCORES), "word_choice"),
         (CLEAN.assign(error_count=SCORES), "error_count"),
         (CLEAN.assign(flagged=IS_ELL), "flagged"),
+        (CLEAN.assign(tone=["warm", "cold"] * 20, returned=""), "tone"),
+        (stating('[{"comment": "@", "severity": #, "line": #}]'), "severity"),
         (CLEAN.assign(result=["A", "B+"] * 20), "result"),
         (CLEAN.assign(decision=["advance", "hold"] * 20), "decision"),
         (CLEAN.assign(meta=[{"judge": {"quality": score}} for score in SCORES]), "meta.judge.quality"),
