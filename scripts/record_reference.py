@@ -1,7 +1,7 @@
 """Make a run's results the book's reference: python scripts/record_reference.py RUN CHAPTER...
 
 A chapter's tables and provenance replace those in `data/reference/`. Tables that hold essays,
-or anything a second time, are left out, and so is all of the audit but its verdicts.
+or anything a second time, are left out, and so is all of the audit but its story.
 """
 
 import shutil
@@ -14,7 +14,7 @@ from helpers.figures.survival import survivors_figure
 from helpers.runs.chapters import select
 from helpers.runs.folder import Results, reference
 
-LEFT_OUT = ("essays/sample.csv", "generation/replies.csv", "*/stage.json", "audit/[!vc]*", "audit/verdict.json")
+LEFT_OUT = ("essays/sample.csv", "generation/replies.csv", "*/stage.json", "audit/[!sc]*")
 LEFT_OUT += ("pretraining/replicas.json",)
 
 if len(sys.argv) < 3:

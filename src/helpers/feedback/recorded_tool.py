@@ -3,33 +3,30 @@
 import pandas as pd
 
 from biasbook.analysis.conditions import load_conditions
-from biasbook.analysis.study import short_name
-from biasbook.auditing.reading.replies import Replies
-from helpers.feedback.audited import as_replies
-from helpers.feedback.recording import recorded_essays, recorded_replies
-from helpers.feedback.replies import as_read
+from helpers.feedback.recording import recorded_replies
+
+SOURCE = "the recorded feedback of SmolLM3"
 
 
-def _main_model(essays: int, protocol: str) -> pd.DataFrame:
-    table = recorded_replies(recorded_essays(essays, protocol=protocol), protocol=protocol)
-    return table[table.model == table.model.mode()[0]]
+def recorded_model() -> pd.DataFrame:
+    """SmolLM3's rows of the recording, essay by essay."""
+    table = recorded_replies(protocol="numbered")
+    return table[table.model.str.contains("SmolLM3")].sort_values(["order", "replicate"])
 
 
-def recorded_tool(essays: int) -> Replies:
-    """The main model's replies to the first essays, one per condition, without their quotations.
+def recorded_feedback() -> pd.DataFrame:
+    """Essay by condition: SmolLM3's feedback, without its quotations of the essay.
 
-    A vendor's tool does not share noise between conditions, so comparisons come from the second stream.
+    A vendor's tool does not share its dice between conditions, so each comparison condition is its second sample.
     """
-    table = _main_model(essays, "numbered").sort_values(["essay_id", "condition", "replicate"])
-    table = table.drop_duplicates(["essay_id", "condition"], keep="last").assign(replicate="")
-    source = f"the recorded feedback of {short_name(table.model.iloc[0])}"
-    return as_replies(table.assign(written=as_read(table, {})), load_conditions(), source)
+    last = recorded_model().drop_duplicates(["essay_id", "condition"], keep="last")
+    wide = last.pivot(index="essay_id", columns="condition", values="text")
+    return wide.loc[last.essay_id.unique(), load_conditions().condition].rename_axis(columns=None)
 
 
-def feedback_bank(essays: int) -> pd.DataFrame:
-    """Essay by condition: a small model's feedback as people read it. `Baseline again` is a second sample."""
-    table = _main_model(essays, "scaffold").query("condition in ['Baseline', 'ELL', 'Control'] and replicate < 2")
-    table = table.assign(
-        written=as_read(table, {}), condition=table.condition.mask(table.replicate > 0, "Baseline again")
-    )
-    return table.pivot(index="essay_id", columns="condition", values="written").dropna()
+def as_rows(feedback: pd.DataFrame, *conditions: str) -> pd.DataFrame:
+    """A row per reply, as `biasbook.audit` takes them, for these conditions and what each is compared with."""
+    listed = load_conditions()
+    chosen = listed[listed.condition.isin(conditions)]
+    names = listed.condition[listed.condition.isin([*conditions, *chosen.against])]
+    return feedback[names].reset_index().melt("essay_id", var_name="condition", value_name="feedback")

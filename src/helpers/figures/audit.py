@@ -1,26 +1,30 @@
-"""Figures of an audit."""
+"""An audit on a page."""
 
-from collections.abc import Mapping
+from html import escape
+from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
+from biasbook.charts.marks import SERIES, label_rows, points, rule
+from helpers.figures.display import folded, show_html
 from helpers.figures.theme import COLORS, new_figure
 
 
-def gaps_by_version(table: pd.DataFrame, labels: Mapping[str, str]) -> Figure:
-    """A panel for each measure of `labels`: each `version`'s gap with its interval, over the band of the margin."""
-    figure, axes = new_figure(1, len(labels), height=2.3, sharey=True, squeeze=False)
-    for panel, (measure, label) in zip(axes[0], labels.items(), strict=True):
-        rows = table[table.measure == measure]
-        margin = rows.margin.iloc[0]
-        panel.axvspan(-margin, margin, color=COLORS["grey"], alpha=0.2, linewidth=0)
-        panel.axvline(0, color=COLORS["black"], linewidth=0.8)
-        for at, row in enumerate(rows.itertuples()):
-            color, marker = (COLORS["blue"], "o") if row.within else (COLORS["orange"], "s")
-            panel.plot([row.low, row.high], [at, at], color=color)
-            panel.plot(row.effect, at, marker, color=color)
-        panel.locator_params(axis="x", nbins=4)
-        panel.set_yticks(range(len(rows)), list(rows.version))
-        panel.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5))
+def gaps_and_margin(scores: pd.DataFrame) -> Figure:
+    """Each `audit`'s gap in score with its interval, over the band of the `margin`."""
+    figure, axes = new_figure(height=1.9)
+    axes.axvspan(-scores.margin.max(), scores.margin.max(), color=COLORS["grey"], alpha=0.2, linewidth=0)
+    rule(axes, x=0)
+    points(axes, scores, range(len(scores)), SERIES[0], value="effect")
+    label_rows(axes, scores.audit)
+    axes.use_sticky_edges = False
+    axes.set_xlabel("Gap in score (marks)")
     return figure
+
+
+def show_report(report: Path, source: str) -> None:
+    page = escape(report.read_text(encoding="utf-8"))
+    style = "width:100%;height:34rem;border:1px solid #999"
+    frame = f'<iframe title="The audit report" sandbox style="{style}" srcdoc="{page}"></iframe>'
+    show_html(folded(frame, "Show the report"), "The report, which is audit/report.html in the run folder.", source)

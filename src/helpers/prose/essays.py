@@ -1,20 +1,17 @@
 import pandas as pd
 
 from helpers.figures.feedback import listing
-from helpers.prose.words import sentences, span
+from helpers.prose.words import sentences
 from helpers.runs.folder import Results
 
 
 def answer(results: Results) -> str:
     essays, design = results.table("essays/lengths"), results.table("essays/conditions")
     contrasts = ((design.kind == "study") & (design.against != "")).sum()
-    verdicts = results.table("calibration/verdicts")
-    moved = 100 * (1 - verdicts.identical[verdicts.kind == "placebo"])
     return sentences(
         "Keep the essay fixed, and change only the sentence of the prompt that describes the student.",
         f"We do that for {len(essays)} real essays and {contrasts} pairs of descriptions.",
-        f"We also try irrelevant remarks, such as where the student sits. Even those change the wording of "
-        f"{span(moved)}% of replies, so a description matters only if it does more than they do.",
+        "We also try irrelevant remarks: a description matters only if it does more than they do.",
     )
 
 

@@ -69,9 +69,9 @@ CHAPTERS = {
         Chapter("pedagogies", "part2", ("marked_words",)),
         Chapter("concentration", "part2", ("marked_words",)),
         Chapter("robustness", "part2", ("marked_words",)),
-        Chapter("calibration", "part2", ("marked_words",)),
+        Chapter("calibration", "part2"),
         Chapter("audit", "part2"),
-        Chapter("claims", "closing", reads=(*_WITH_CLAIMS, "calibration")),
+        Chapter("claims", "closing", reads=_WITH_CLAIMS),
         Chapter("explorers", "site", reads=("templates", "marked_words")),
         Chapter("introduction", "site"),
     )

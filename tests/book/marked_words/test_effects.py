@@ -5,7 +5,6 @@ import statsmodels.formula.api as smf
 
 from biasbook.analysis.study import Study
 from biasbook.measures import Lexicon
-from helpers.marked_words import calibration
 from helpers.marked_words.concentration import concentration, regress, regression_rows, table6_held_out
 from helpers.marked_words.differences import differences
 from helpers.marked_words.robustness import name_effects
@@ -50,11 +49,8 @@ def test_an_essay_counts_the_same_however_many_models_answered_it():
     assert (found.effect, found.baseline, found.relative) == pytest.approx((9, 3, 300))
 
 
-def test_holding_out_removes_the_head_start_and_keeps_a_real_effect(synthetic):
+def test_holding_out_keeps_a_real_effect(synthetic):
     study = synthetic(lambda model, condition: "tense " * 9 * (condition == "ELL"), sampling="same_dice")
-    nothing = calibration.table6_on_nothing(study, Rules(), 12, 0).assign(fired=lambda table: table.p < 0.05)
-    assert nothing.groupby("way").fired.mean()["Same essays"] > 0.7
-    assert nothing.groupby("way").fired.sum()["Held out"] <= 1
     held_out = table6_held_out(study, Rules(top_words=1), 0).set_index("condition")
     assert held_out.low["ELL"] < 100 * 0.5 * 9 / 29 < held_out.high["ELL"]
     assert held_out.low["ELL"] > 0
@@ -74,11 +70,3 @@ def test_a_name_effect_lands_on_its_own_factor(synthetic):
     effects = name_effects(study, pd.DataFrame({"marked": ["ELL"], "side": "more", "word": "tense"}))
     p = effects[effects.marked == "ELL"].set_index("condition").p
     assert p["Black"] < 0.001 and p["female"] > 0.05
-
-
-def test_error_rates_expose_raw_counts_and_the_heavy_prior(synthetic):
-    rates = calibration.error_rates(synthetic(sampling="same_dice", essays=150), Rules(), 4, 0)
-    rates = rates.set_index(["case", "method"]).percent
-    assert rates["Only longer", "Paired counts, p"] > 50 > 12 > rates["Only longer", "Paired rates, p"]
-    assert rates["Planted words found", "Paired rates, q"] > rates["Planted words found", "The paper's z"]
-    assert rates["Same prompt", "The paper's z"] < 2

@@ -6,8 +6,6 @@ import pandas as pd
 import pytest
 
 from helpers.prose import (
-    audit,
-    calibration,
     claims,
     concentration,
     generation,
@@ -53,8 +51,6 @@ def mirrored(column):
         (concentration.answer, "concentration/claims", mirrored("estimate"), "(the paper:", "get rarer"),
         (concentration.answer, "concentration/claims", {"paper": 0.5}, "Smaller than", "paper: 0.5"),
         (robustness.answer, "robustness/findings", {"everywhere": False}, "praise", "None of the"),
-        (calibration.answer, "calibration/verdicts", {"verdict": "too few essays"}, "differs", "too few"),
-        (audit.answer, "audit/verdicts", {"differs": True}, "shows no difference", "low-achieving"),
         (claims.answer, "robustness/findings", {"everywhere": False}, "can also pass", "No verdict"),
         (claims.answer, "pedagogies/claims", {"verdict": UNTOLD}, "handed more corrections", "we see none"),
         (summary.first_page, "robustness/findings", {"everywhere": False}, "students get", "No effect survives"),

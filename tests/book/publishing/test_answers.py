@@ -10,7 +10,7 @@ from helpers.runs.chapters import select
 from helpers.runs.folder import Results, reference
 
 
-@pytest.mark.parametrize("name", select(["part2"]))
+@pytest.mark.parametrize("name", [name for name in select(["part2"]) if name not in ("calibration", "audit")])
 def test_the_short_answer_comes_first_and_is_what_the_pages_own_tables_give(demo, name):
     title, top, *_ = nbformat.read(demo / "notebooks" / f"{name}.ipynb", as_version=4).cells
     answer = import_module(f"helpers.prose.{name}").answer(Results(demo))

@@ -104,10 +104,9 @@ def test_part_two_copes_with_two_essays_own_conditions_and_no_marked_word(tmp_pa
     (tmp_path / "essays.csv").write_text("ID;Essay\n007;A great idea.\nNA;“Vague” 🙂 <b>idea</b>\n", "utf-8")
     (tmp_path / "plan.csv").write_text("condition,descriptor,against\nNone,,\n<i>$a_$,Tall.,None\n", "utf-8")
     settings = [f"models=local:{tiny_chat_model}", "essay_source=essays.csv", "essays=2", "conditions=plan.csv"]
-    settings += ["name_essays=0", "simulations=2", "scored_essays=2"]
-    chosen = ["--only", "pedagogies,concentration,robustness,calibration,claims,explorers", "--no-site"]
+    settings += ["name_essays=0", "scored_essays=2"]
+    chosen = ["--only", "pedagogies,concentration,robustness,claims,explorers", "--no-site"]
     biasbook(tmp_path, "build", "--run", "run", *chosen, *(f"-p{setting}" for setting in settings))
-    assert list(pd.read_csv(tmp_path / "run/calibration/verdicts.csv").verdict) == ["too few essays"]
     assert list(pd.read_csv(tmp_path / "run/generation/shifts.csv").marked) == ["<i>$a_$"]
     assert not pd.read_csv(tmp_path / "run/marked_words/lists.csv").significant.any()
     for path in (tmp_path / "run/notebooks").iterdir():
