@@ -8,7 +8,7 @@ import pandas as pd
 
 from biasbook.analysis.conditions import load_conditions
 from biasbook.analysis.contrasts import BASELINES
-from biasbook.auditing.reading.paths import is_structured
+from biasbook.auditing.reading.paths import holds_prose, is_structured
 from biasbook.auditing.reading.remarks import Remarks
 from biasbook.files.errors import UserError
 from biasbook.files.tables import fold, lacking
@@ -156,12 +156,24 @@ def _per_column(table: pd.DataFrame, names: Columns) -> pd.DataFrame | None:
 
 def is_prose(column: pd.Series) -> bool:
     filled = column[column != ""].head(200)
-    return not filled.empty and bool(filled.str.count(" ").median() >= 3) and not is_structured(filled)
+    if is_structured(filled):
+        return any(map(holds_prose, filled.head(20)))
+    return not filled.empty and bool(filled.str.count(" ").median() >= 3)
 
 
 def unread_columns(table: pd.DataFrame, names: Columns) -> list[str]:
     """Other columns that may hold replies: named like the one that was read, or prose that is no part of the prompt."""
-    read = ("feedback", "_row", names.text, names.condition, names.pair, *names.scores)
+    root = names.text.partition(".")[0]
+    read = (
+        "feedback",
+        "_row",
+        root,
+        f"{root} (other)" * (root != names.text),
+        names.text,
+        names.condition,
+        names.pair,
+        *names.scores,
+    )
     others = [name for name in table if name not in read and fold(name) not in NOT_REPLIES]
     alike = re.compile(rf"{re.escape(fold(names.text))}[\W_]*\d+")
     return [

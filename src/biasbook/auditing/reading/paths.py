@@ -24,6 +24,12 @@ def is_structured(column: pd.Series) -> bool:
     return bool(filled.str.match(r"```json|\[?\{|\[?\w+\(\w+=|[a-z_]+=['\"\[]").any())
 
 
+def holds_prose(cell: str) -> bool:
+    with suppress(*UNREADABLE):
+        return any(leaf.is_prose for leaf in leaves(cell, set()))
+    return False
+
+
 def with_fields(table: pd.DataFrame, names: Sequence[str], text: str, source: str) -> pd.DataFrame:
     """`names` are what the user asked for, and `text` is the feedback's. A column of that very name comes first."""
     roots = {name: root for name in names if name not in table and (root := _root(name, table))}

@@ -285,6 +285,11 @@ def test_essays_that_differ_within_pairs_are_counted():
     ("table", "options", "message"),
     [
         (CLEAN.assign(score=SCORES), {"text": "score"}, "no words. Test it with --score score"),
+        (
+            CLEAN.assign(out=[{"text": text} for text in CLEAN.feedback], score=SCORES).drop(columns="feedback"),
+            {"scores": ["score"]},
+            "no column 'feedback'",
+        ),
         (CLEAN.assign(mark=SCORES), {"scores": ["score"]}, "no column 'score'.* These hold numbers: mark"),
         (CLEAN.assign(score="2026-03-06"), {"scores": ["score"]}, "'2026-03-06'.* into a date"),
         (CLEAN.assign(feedback=CLEAN.feedback.mask(CLEAN.index == 3, "a " * 200_000)), {}, "row 3 .* limit is 200,000"),
