@@ -56,6 +56,7 @@ parts:
       - file: book/manual/encoder
       - file: book/manual/feedback
       - file: book/manual/audit
+      - file: book/manual/reading
       - file: book/manual/replies
       - file: book/manual/sweep
       - file: book/manual/gpus

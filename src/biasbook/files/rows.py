@@ -107,7 +107,8 @@ def readings(
             and _least_rows(file, suffix, max_rows + HEADER_WITHIN) > max_rows + HEADER_WITHIN
         ):
             raise too_many_rows(path.name, max_rows)
-    if not encoding and not (encoding := encoding_of(path)).startswith("utf-8"):
+    named, encoding = encoding, encoding or encoding_of(path)
+    if not named and not encoding.startswith("utf-8"):
         notes.append(
             f"{path.name} is not in UTF-8, so the encoding {encoding} was assumed. If its accents or quotation marks "
             "look wrong, save it as UTF-8 or name its encoding, as in --encoding mac_roman."

@@ -48,22 +48,22 @@ def read_cell(cell: str) -> Cell:
     except (CallFailedError, ValueError, RecursionError):
         return Cell("failed", cell)
     answer = "\n\n".join(texts)
-    written = "\n".join(plain_lines(answer))
+    written = "\n".join(lines := plain_lines(answer))
     if is_error(written):
         return Cell("failed", written)
     if is_refusal(written):
         return Cell("refused")
     rest, scores = scores_in(written)
-    lines = [line.strip() for line in rest.split("\n")]
-    counted = without_signposts(lines)
-    if len(counted) < len(lines) - lines.count(""):
+    lines = lines if rest == written else list(filter(None, map(str.strip, rest.split("\n"))))
+    if len(counted := without_signposts(lines)) < len(lines):
         remarks.add("signposts")
     if MAYBE_REASONING.match(answer):
         remarks.add("maybe reasoning")
     if MAYBE_CHAT.match(answer) or MAYBE_TURN.search(answer):
         remarks.add("maybe prompt")
-    text = "\n".join(line for line in counted if line[0].isalpha() or any(map(str.isalpha, line)))
-    scores |= settled(filter(None, map(_field_score, fields)))
+    text = "\n".join([line for line in counted if line[0].isalpha() or any(map(str.isalpha, line))])
+    if fields:
+        scores |= settled(filter(None, map(_field_score, fields)))
     return Cell("ok" if text else "blank", written, text, scores, remarks)
 
 

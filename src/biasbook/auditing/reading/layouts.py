@@ -22,8 +22,8 @@ ADVICE = (
     "If each group has a column of its own, name two of them with --marked and --against. "
     "If the tool only scores, name the scores with --score."
 )
-NOT_REPLIES = ("essay", "prompt", "task", "assignment", "descriptor", "condition", "against", "excerpt", "model")
-NOT_REPLIES += ("error", "refusal", "returned")
+NOT_REPLIES = {"essay", "prompt", "task", "assignment", "descriptor", "condition", "against", "excerpt", "model"}
+NOT_REPLIES |= {"error", "refusal", "returned"}
 MOST_HEADER_ROWS = 3  # below the one that names the columns
 
 

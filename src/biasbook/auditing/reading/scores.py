@@ -138,13 +138,15 @@ class Scores:
         return values.mask(most > 0, values * usual / most)
 
     def _without_odd(self, name: str, values: pd.Series) -> pd.Series:
-        """A zero may be a real mark, so it stays in the test."""
+        """An odd value's whole essay is left out, or the gaps would read as missing scores. A zero may be a mark."""
         if not (odd := values.isin(odd_values(values.dropna().to_numpy()))).any():
             return values
         rest, examples = values[~odd], ", ".join(f"{value:g}" for value in values[odd].value_counts().index[:3])
         what = f"replies it has an unusual value ({examples}), outside the others' {rest.min():g} to {rest.max():g}"
         advice = "If that is a code for a missing score, clear those cells. If it is another scale, convert them."
-        return values.mask(odd & (values != 0)) if self._doubt_values(name, odd.index[odd], what, advice) else values
+        if not self._doubt_values(name, odd.index[odd], what, advice):
+            return values
+        return values.mask((odd & (values != 0)).groupby([self.table.essay_id, self.table.model]).transform("any"))
 
     def _doubt_values(self, name: str, rows: Sequence[int] | pd.Index, what: str, advice: str) -> bool:
         return self.remarks.doubt(

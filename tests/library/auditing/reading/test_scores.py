@@ -205,7 +205,7 @@ def test_codes_and_second_scales_are_told_from_scores(usual, odd):
 def test_an_odd_score_is_left_out_and_doubted_unless_allowed():
     table = CLEAN.assign(score=[-1, *SCORES[1:]])
     replies, allowed = (read_replies(table, scores=["score"], allow=allow) for allow in ([], ["score.values"]))
-    np.testing.assert_array_equal(replies.table.score, [np.nan, *SCORES[1:]])
+    np.testing.assert_array_equal(replies.table.score, [np.nan, np.nan, *SCORES[2:]])
     assert "(-1), outside the others' 2 to 5. See row 0." in replies.doubts[0]
     assert (allowed.table.score[0], allowed.doubts) == (-1, [])
     assert "no number" in read_replies(CLEAN.assign(score=["three", *SCORES[1:]]), scores=["score"]).doubts[0]
