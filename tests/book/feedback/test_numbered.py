@@ -61,6 +61,7 @@ def test_a_reply_gives_offsets_and_own_words_only(tmp_path):
     assert ESSAY[slice(*json.loads(reply.feedback)[0]["excerpt"])] == 'It was "a long way."'
 
 
+@pytest.mark.slow
 def test_only_whole_essays_join_a_recording_once_and_from_one_revision(tmp_path, monkeypatch):
     def answer(self, requests, store):
         for request in store.missing(requests)[:most]:

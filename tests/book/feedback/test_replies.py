@@ -97,6 +97,7 @@ def test_the_reference_run_has_all_eight_names_on_100_essays_and_both_assignment
 
 
 @pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.slow
 def test_the_name_study_keeps_its_essays_under_any_seed(seed):
     def named(count):
         replies = recorded_replies(recorded_essays(600, seed), count)
