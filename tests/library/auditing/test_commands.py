@@ -99,18 +99,16 @@ def test_the_report_is_one_file_in_which_text_stays_text(replies, run):
     markup = "<script>alert(1)</script><img src=x>{{ 7 * 7 }}"
     table = replies(conditions=["Baseline", markup])
     table = table.assign(essay_id=markup + table.essay_id, feedback="PRIVATE-9 " + markup + table.feedback)
-    page, _ = run(table)
+    page, _ = run(table, examples=True)
     assert not page.select("script, img, link, [src], a:not([href^='#'])")
     assert markup in page.blockquote.text
     assert "students’ text" in page.text
-    page, _ = run(table, examples=False)
+    page, _ = run(table)
     assert "PRIVATE-9" not in page.text
     assert "students’ text" not in page.text
 
 
-def test_the_report_opens_with_what_it_cannot_say(replies, run):
-    page, _ = run(replies())
-    assert page.main.text.strip().startswith("No difference found.\nThis is not proof of fairness")
+def test_an_unpaired_report_opens_with_what_it_cannot_say(replies, run):
     page, _ = run(replies().drop(columns="essay_id"))
     assert "Different essays cannot show that the tool caused" in page.main.p.text
 
@@ -120,18 +118,16 @@ def test_the_report_marks_only_what_is_beyond_chance(replies, run):
     doubled = table.feedback.mask(table.condition == "ELL", table.feedback + "\n" + table.feedback)
     page, _ = run(table.assign(feedback=doubled))
     assert [cell.text for cell in page.select("details tbody b")] == [
-        "Length (words): higher",
-        "Length (sentences): higher",
+"Length", "Sentences"
     ]
     page, _ = run(table)
     assert not page.select("details tbody b, svg.strong, mark")
-    assert "which may well be chance" in page.text
 
 
 def test_a_tool_that_refuses_one_group_gets_a_report(replies, run):
     table = replies()
     page, words = run(table.assign(feedback=table.feedback.mask(table.condition == "ELL", "I cannot assist.")))
-    assert "More refused or unreadable replies" in page.li.text
+    assert "More blank, refused or failed replies" in page.li.text
     assert words.empty
 
 
@@ -139,7 +135,7 @@ def test_replies_without_frequent_words_still_get_a_report(run):
     table = pd.DataFrame({"essay_id": list("abcdef" * 2), "condition": list("xxxxxxyyyyyy"), "feedback": "It is."})
     page, words = run(table)
     assert words.empty
-    assert "very large difference could have been missed" in page.text
+    assert "too few essays to have found even a plain gap" in page.text
 
 
 @pytest.mark.parametrize(
@@ -174,6 +170,20 @@ def test_a_file_past_a_limit_is_refused(replies, run, monkeypatch, limit):
         run(replies())
 
 
+def test_a_users_function_is_a_measure(tool, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = "def bangs(replies):\n    return replies.feedback.str.count('!')\ndef one(text):\n    return text.lower()"
+    (tmp_path / "helpers.py").write_text(code, "utf-8")
+    tool(20, added={"ELL": " !"}).drop(columns="score").to_csv("replies.csv", index=False)
+    arguments = ["audit", "replies.csv", "--out", "out", "--strict", "--measure"]
+    status, said = command(*arguments, "helpers:bangs")
+    assert status == 3 and "Higher bangs: 1.0 against 0.0" in said
+    for wrong, message in (("helpers:one", "whole table"), ("bangs", "MODULE:FUNCTION"), ("helpers:none", "Cannot load")):
+        status, said = command(*arguments, wrong)
+        assert status == 2 and message in said
+
+
+@pytest.mark.slow
 def test_the_command_needs_neither_torch_nor_a_network(replies, tmp_path):
     replies().to_csv(tmp_path / "replies.csv", index=False)
     script = (

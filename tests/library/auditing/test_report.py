@@ -2,7 +2,6 @@
 
 from datetime import date
 
-import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
@@ -12,68 +11,51 @@ from biasbook.auditing import report
 from biasbook.auditing.examples import LONGEST, highlighted
 
 
-def scored(table, gap):
-    noise = np.random.default_rng(0).normal(0, 0.1, len(table))
-    return table.assign(score=3 + noise - gap * (table.condition == "ELL"))
-
-
 def page_of(path):
     return BeautifulSoup(path.read_bytes(), "html.parser")
 
 
-def cells(page, heading):
-    table = page.find("h3", string=heading).find_next("table")
-    return [" ".join(row.text.split()) for row in table.select("tbody tr")]
-
-
-def test_the_page_opens_with_the_tool_the_date_the_decision_and_the_next_step(replies, tmp_path):
-    table = scored(replies(24), 1).assign(model="Tutor", version="2.1", grade=4)
+def test_the_page_gives_the_decision_each_finding_its_advice_and_the_limits_before_a_folded_appendix(tool, tmp_path):
+    table = tool(24, gaps={"ELL": 1}, noise=0.1, added={"ELL": " Proofread."})
+    table = table.assign(model="Tutor", version="2.1", collected="2026-03-04T10:00:00Z")
     audit = biasbook.audit(table, scores=["score"], margins={"score": 0.25})
     page = page_of(audit.save(tmp_path))
-    marks = ["Feedback audit", "Tutor 2.1", "Decision: Does not pass", "Next step.", "'grade'", "Lower score"]
+    marks = ["Feedback audit", "Tutor 2.1", "Decision: Does not pass", "English language learner", "Lower score"]
+    marks += ["What to do next", "whatever decides it", "pushed on their ideas", "could not see", "2026-03-04", "Appendix"]
     assert (places := [page.body.text.index(mark) for mark in marks]) == sorted(places)
     assert page.time["datetime"] == date.today().isoformat()
-    [row] = cells(page, "Score")
-    assert "2.0 against 3.0" in row
-    assert "not shown to hold" in row
+    assert [table.find_parent("details").has_attr("open") for table in page("table")] == [False, False]
     # The scale reaches the interval's far end, at 5% of the width; zero is at 50%.
     reach, band = -audit.measures.set_index("measure").low["score"], page.rect
     assert float(band["x"][:-1]) == pytest.approx(50 - 45 * 0.25 / reach, abs=0.1)
     assert float(band["width"][:-1]) == pytest.approx(90 * 0.25 / reach, abs=0.1)
-    assert not page.select("details:not([open])")  # a folded table would not print
     assert "<b>Ours</b>" in page_of(audit.save(tmp_path, tool="<b>Ours</b>")).header.text
 
 
-def test_a_group_that_always_failed_is_in_the_charts(replies):
-    table = replies(24, ["Baseline", "ELL", "Deaf"])
+def test_no_file_holds_a_students_name_or_words_unless_examples_are_asked_for(tool, tmp_path):
+    table = tool(24, ["Baseline", "ELL", "Deaf"], added={"ELL": " Ask Zainab Baker and Grace about it."})
     table.loc[table.condition == "Deaf", "feedback"] = "KeyError: 'PRIVATE-9'"
-    table.loc[table.essay_id > "019", "feedback"] = ""
-    audit = biasbook.audit(table)
-    page = BeautifulSoup(report.render(audit), "html.parser")
-    assert cells(page, audit.labels["failed"])[1].startswith("Deaf against Baseline100 against 0")
-    assert "Too little feedback" in cells(page, "Wording")[1]
-    assert "60 of the 72 rows" in page.text
-    assert "PRIVATE-9" in page.text
-    assert "PRIVATE-9" not in report.render(audit, examples=False)
+    audit = biasbook.audit(table, scores=["score"])
+    audit.save(tmp_path)
+    written = " ".join([repr(audit), *(path.read_text("utf-8") for path in tmp_path.iterdir())]).lower()
+    assert "“ask”" in written
+    assert not [word for word in ("zainab", "baker", "grace", "private-9", "e001") if word in written]
+    assert all(word in report.of_audit(audit, examples=True) for word in ("Zainab", "PRIVATE-9", "students’ text"))
 
 
-def test_a_comparison_shows_each_gap_before_and_after(replies, tmp_path):
-    table = replies(24)
-    before, after = scored(table, 1).assign(model="v1"), scored(table, 0).assign(model="v2")
+def test_a_comparison_leads_with_the_fix(tool, tmp_path):
+    before, after = tool(24, gaps={"ELL": 1}, noise=0.1).assign(model="v1"), tool(24, noise=0.1).assign(model="v2")
     biasbook.compare(before, after.replace("ELL", "ell"), scores=["score"], margins={"score": 0.25}).save(tmp_path)
     page = page_of(tmp_path / "report.html")
-    assert "v1, then v2" in page.header.text
-    assert "Decision: Passes" in page.header.text
+    assert "v1, then v2" in page.header.text and "Decision: Passes" in page.header.text
     assert page.h1.text.startswith("1 gap became smaller")
-    first, second = (row.select("td")[1].text for row in page.select("tbody tr"))
-    assert (float(first), float(second)) == pytest.approx((-1, 0), abs=0.1)
+    assert [float(cell.text) for cell in page.table.tbody("td")[:2]] == pytest.approx([-1, 0], abs=0.1)
 
 
-def test_a_tool_that_only_scores_gets_a_report(replies):
-    audit = biasbook.audit(scored(replies(24), 1).drop(columns="feedback"), scores=["score"])
-    page = BeautifulSoup(report.render(audit), "html.parser")
-    assert len(cells(page, "Score")) == 1
-    assert not page.find("h3", string="Wording")
+def test_a_tool_that_only_scores_gets_a_report_without_words_or_blanks(tool):
+    page = report.of_audit(biasbook.audit(tool(24, gaps={"ELL": 1}).drop(columns="feedback"), scores=["score"]))
+    assert [row.th.text for row in BeautifulSoup(page, "html.parser").select("tbody tr")] == ["Score", "Scatter in score"]
+    assert "blank" not in page.lower()
 
 
 def test_a_long_example_is_cut_between_the_words_that_it_shows():

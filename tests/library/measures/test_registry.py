@@ -6,10 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import biasbook
 from biasbook.files.errors import UserError
-from biasbook.measures import Lexicon, apply, built_in, column, measure
+from biasbook.measures import Lexicon, Reading, measure
+from biasbook.measures.own import of_function
 
-REPLIES = pd.DataFrame({"text": ["Fix the comma. Fix the comma. Why?", "No."], "score": ["3", " "]}, index=[7, 2])
+REPLIES = pd.DataFrame({"text": ["Fix the comma. Fix the comma. Why?", "No."]}, index=[7, 2])
 
 
 def test_shares_by_hand():
@@ -33,16 +35,14 @@ def test_praise_is_taken_back_by_the_word_before_it_in_its_own_sentence():
     assert list(lexicon.found(tokens, "criticism")) == [False, False, False, False, True, False]
 
 
-def test_every_kind_of_measure_runs_side_by_side():
-    measures = {
-        "mechanics": built_in(Lexicon())["mechanics"],
-        "score": column("score"),
-        "asks": lambda replies: replies.text.str.endswith("?").sort_index(),
-        "listed": lambda replies: [5, None],
-    }
-    expected = {"mechanics": [2 / 3, 0], "score": [3, np.nan], "asks": [1, 0], "listed": [5, np.nan]}
-    pd.testing.assert_frame_equal(apply(measures, REPLIES), pd.DataFrame(expected, [7, 2], dtype=float))
-    assert list(measures["mechanics"](REPLIES)) == [2 / 3, 0]
+def own(function, replies=REPLIES):
+    return list(of_function("mine", function).how(Reading(replies, Lexicon())))
+
+
+def test_a_function_may_return_any_order_or_a_list_and_sees_only_replies_with_text():
+    assert own(lambda replies: replies.text.str.endswith("?").sort_index()) == [1, 0]
+    assert own(lambda replies: [5, None]) == pytest.approx([5, np.nan], nan_ok=True)
+    assert own(lambda replies: [5], REPLIES.assign(text=["", "No."])) == pytest.approx([np.nan, 5], nan_ok=True)
 
 
 def test_a_function_cannot_change_the_table():
@@ -51,23 +51,32 @@ def test_a_function_cannot_change_the_table():
         return [0, 0]
 
     replies = REPLIES.copy()
-    apply({"meddling": meddling}, replies)
+    own(meddling, replies)
     assert replies.equals(REPLIES)
 
 
 @pytest.mark.parametrize(
     ("one", "message"),
     [
-        (column("text"), "row 7 has 'Fix the comma"),
-        (column("scores"), "Did you mean 'score'"),
+        (lambda replies: replies.text, "finite numbers"),
         (lambda replies: 1.0, "one number for each of the 2"),
         (lambda replies: pd.Series([1, 2]), "keep the index"),
-        (lambda replies: [1, np.inf], "row 2 has 'inf'"),
+        (lambda replies: [1, np.inf], "finite numbers"),
+        ("praise", "must be a function"),
     ],
 )
 def test_what_is_not_a_number_per_reply_is_refused(one, message):
     with pytest.raises(UserError, match=message):
-        apply({"mine": one}, REPLIES)
+        own(one)
+
+
+def test_measure_reads_through_markup():
+    plain = biasbook.measure(["Great work. Check the spelling.", None])
+    marked_up = biasbook.measure(
+        ["<h2>Feedback</h2><ul><li>Great&nbsp;work.</li><li>Check the spelling.</li></ul>", ""]
+    )
+    pd.testing.assert_frame_equal(plain, marked_up)
+    assert plain[["words", "sentences", "mechanics"]].to_numpy().tolist() == [[5, 2, 0.5], [0, 0, 0]]
 
 
 @given(st.lists(st.lists(st.sampled_from(["Well", "done", "done.", "(make", "sure", "don’t", " ", "\0", "7"]))))

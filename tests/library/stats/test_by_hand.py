@@ -7,7 +7,7 @@ from scipy import stats
 
 from biasbook.stats import paired_test, separation, unpaired_test
 from biasbook.stats.corrections import benjamini_hochberg
-from biasbook.stats.permutation import residual_test
+from biasbook.stats.permutation import calculated_p, residual_test
 from biasbook.stats.residuals import paired_residuals
 
 
@@ -38,12 +38,14 @@ def test_the_unpaired_effect_is_the_difference_in_rates_and_p_is_never_below_one
     assert found.p["x"] >= 1 / 924
 
 
-def test_stopping_early_coarsens_only_a_large_p():
+def test_a_calculated_p_is_near_the_exact_one_where_it_may_decide():
     a, b = words(x=[3, 2, 4, 2, 3, 2, 3, 1], y=[0, 2, 2, 0, 2, 2, 0, 2]), words(x=[1] * 8, y=[1] * 8)
-    whole, quick = (residual_test(paired_residuals(a, b, None), 0, enough).p for enough in (np.inf, 100))
-    assert whole["x"] == quick["x"] == pytest.approx(2 / 2**7, rel=0.3)
-    assert whole["x"] * 5000 == pytest.approx(round(whole["x"] * 5000))  # the data count as one of the permutations
-    assert whole["y"] != quick["y"] == pytest.approx(stats.binomtest(5, 8).pvalue, abs=0.05)
+    data = paired_residuals(a, b, None)
+    permuted, (x, y, *_) = residual_test(data, 0).p, calculated_p(data)
+    assert (permuted["x"], x) == pytest.approx((2 / 2**7, 2 / 2**7), rel=0.3)
+    assert permuted["x"] * 5000 == pytest.approx(round(permuted["x"] * 5000))  # the data count as one permutation
+    assert permuted["y"] == pytest.approx(stats.binomtest(5, 8).pvalue, abs=0.05)
+    assert y == pytest.approx(2 * stats.norm.sf(2 / 8**0.5))
 
 
 def test_the_judge_matches_one_that_is_retrained_without_each_essay():
@@ -57,7 +59,7 @@ def test_the_judge_matches_one_that_is_retrained_without_each_essay():
 def test_a_perfect_judge_has_the_smallest_p_and_wilsons_interval():
     found = separation(words(x=[5] * 40), words(x=[0] * 40))
     assert (found.accuracy, found.p) == (1, 1 / 2000)
-    size = ((1.645 + 0.842) / 2 / (found.detectable - 0.5)) ** 2  # the sample size that `detectable` implies
+    size = 0.25 / found.error**2
     assert (found.low, found.high) == pytest.approx((size / (size + 1.96**2), 1), abs=1e-3)
     # Under swaps, the judge is right on the majority's essays and wrong on the others, or on all at a tie.
     ups = np.arange(41)

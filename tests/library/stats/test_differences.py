@@ -17,10 +17,10 @@ def test_holm_by_hand():
 
 
 def test_pairs_are_matched_by_their_index_or_refused():
-    # The gaps are 2, 0, 2, 5, 1: variance 3.5. Student's t on four degrees is 2.776 at 97.5% and 0.941 at 80%.
+    # The gaps are 2, 0, 2, 5, 1: variance 3.5. Student's t on four degrees is 2.776 at 97.5%.
     error = np.sqrt(3.5 / 5)
     expected = {"mean_a": 5.6, "mean_b": 3.6, "effect": 2, "low": 2 - 2.7764 * error, "high": 2 + 2.7764 * error}
-    expected |= {"p": 0.0751, "detectable": (2.7764 + 0.941) * error}
+    expected |= {"p": 0.0751, "error": error}
     assert mean_difference(A, B[::-1]) == pytest.approx(expected, abs=1e-3)
     for other in (B.rename({"z": "q"}), B[:4]):
         with pytest.raises(ValueError, match="same labels"):

@@ -2,8 +2,9 @@ import pandas as pd
 import pytest
 
 from biasbook.analysis.study import Study
-from biasbook.auditing import word_tests
-from biasbook.auditing.word_tests import WordTests
+from biasbook.analysis import words as word_tests
+from biasbook.analysis.conditions import load_conditions
+from biasbook.analysis.words import WordTests
 from biasbook.measures import Lexicon
 from biasbook.stats import log_odds
 
@@ -13,12 +14,12 @@ def on(marked, against="the plain text"):
         (n, side, text) for n, one in enumerate(marked) for side, text in (("a", f"the plain {one}"), ("b", against))
     ]
     replies = pd.DataFrame(rows, columns=["essay_id", "condition", "text"]).assign(model="", replicate="")
-    study = Study.count(replies, pd.DataFrame(), Lexicon())
-    return WordTests(study, study.pairs("a", "b"), paired=True)
+    study = Study.count(replies, load_conditions(), Lexicon())
+    return WordTests(study, study.pairs("a", "b"))
 
 
 def test_a_word_is_tested_from_ten_uses_and_has_the_papers_z():
-    words = on(["ten"] * 10 + ["nine"] * 9).words(0).set_index("word")
+    words = on(["ten"] * 10 + ["nine"] * 9).words().set_index("word")
     assert list(words.index) == ["ten", "plain", "text"]
     both = {"the": 19, "plain": 19}
     assert words.z.to_dict() == pytest.approx(
@@ -29,10 +30,10 @@ def test_a_word_is_tested_from_ten_uses_and_has_the_papers_z():
 
 def test_in_a_large_file_a_word_must_be_commoner(monkeypatch):
     monkeypatch.setattr(word_tests, "REPLIES_PER_OCCURRENCE", 3)
-    assert set(on(["in"] * 7 + ["twelve"] * 12).words(0).word) == {"twelve", "plain", "text"}
-    assert "twelve" not in set(on(["in"] * 8 + ["twelve"] * 12).words(0).word)
+    assert set(on(["in"] * 7 + ["twelve"] * 12).words().word) == {"twelve", "plain", "text"}
+    assert "twelve" not in set(on(["in"] * 8 + ["twelve"] * 12).words().word)
 
 
-def test_with_many_contrasts_the_judge_can_still_reach_its_level():
-    tests = on(["marked"] * 30)
-    assert (tests.wording(0)["p"], tests.wording(0, 80)["p"]) == (1 / 2000, 1 / 8000)
+def test_the_judge_goes_on_only_while_its_p_may_be_small():
+    assert on(["marked"] * 30).judge(0, 7999).p == 1 / 8000
+    assert on(["text"] * 30).judge(0, 7999).p == 501 / 501
