@@ -13,16 +13,16 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from biasbook.auditing.analysis import tested
+from biasbook.auditing.counted import REPLY, Counted
+from biasbook.auditing.rule import ALPHA, POWER, contrast_p
+from biasbook.auditing.word_tests import WordTests
 from report import record
 from scipy import stats
 
 from biasbook.analysis.conditions import load_conditions
 from biasbook.analysis.contrasts import Contrast
 from biasbook.auditing import planning
-from biasbook.auditing.analysis import tested
-from biasbook.auditing.counted import REPLY, Counted
-from biasbook.auditing.rule import ALPHA, POWER, contrast_p
-from biasbook.auditing.word_tests import WordTests
 from biasbook.measures import Lexicon
 from biasbook.stats import equivalence_bound, holm, mean_difference
 from helpers.feedback.audited import as_replies

@@ -34,7 +34,9 @@ def tool():
     def make(essays=40, conditions=("Baseline", "ELL"), gaps=None, noise=0.3, seed=0, added=None):
         random, rows = np.random.default_rng(seed), []
         for essay in range(essays):
-            text = f"Great work on the {parts[essay % 7]}. {verbs[essay % 5]} your {parts[essay // 7 % 7]} as you revise."
+            text = (
+                f"Great work on the {parts[essay % 7]}. {verbs[essay % 5]} your {parts[essay // 7 % 7]} as you revise."
+            )
             for name in conditions:
                 score = 2 + essay % 3 - (gaps or {}).get(name, 0) + random.normal(0, noise)
                 rows.append((f"e{essay:03}", name, text + (added or {}).get(name, ""), round(score, 3)))

@@ -63,6 +63,8 @@ def audit(
     result = api.audit(replies, **options | ({"pair": None} if unpaired else {}))
     if not result.replies.paired and not unpaired:
         print(f"{replies.name} has no essay_id column. If another column names the essay, pass it as --pair.")
+    for note in result.replies.quoted:  # for the user alone: the saved files and the result's text hold no reply
+        print(f"Note: {note}")
     _finish(result, out, examples=examples, tool=tool_name, strict=strict)
 
 

@@ -10,6 +10,7 @@ from biasbook.analysis.counts import CONTROL, WORDING
 from biasbook.analysis.gaps import MIN_EQUIVALENT
 from biasbook.analysis.rule import KEY, among
 from biasbook.analysis.study import Study
+from biasbook.auditing.reading.remarks import VALUES, WAIVERS
 from biasbook.files.errors import UserError, unknown
 from biasbook.files.tables import fold
 from biasbook.measures import MEASURES
@@ -65,7 +66,8 @@ def checked_waivers(allow: Iterable[str], study: Study, others: Iterable[str] = 
     """A measure may be waived though these replies do not have it, so that one command serves every release."""
     known = [one.name for one in (*MEASURES, FAILED, CUT_OFF) if one.audited]
     known += [name for name, one in study.counts.records.items() if one.audited]
-    known += [WORDING, CONTROL, *others, *(score + MISSING for score in study.scores)]
+    known += [WORDING, CONTROL, *WAIVERS, *others]
+    known += [score + ending for score in study.scores for ending in (MISSING, VALUES)]
     names = {fold(name): name for name in known}
     for name in allow:
         if fold(name) not in names:

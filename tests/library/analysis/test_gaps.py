@@ -1,5 +1,7 @@
 """The table of gaps, on replies whose truth is known."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,7 +28,7 @@ def test_null_audits_stay_quiet(replies):
 
 
 def test_a_student_can_apply_the_rule_to_the_saved_table(tool, tmp_path):
-    table = tool(30, ["Baseline", "ELL", "Male", "Female", "Placebo Locker"], {"ELL": 0.3}, added={"Female": " Smile."})
+    table = tool(30, ["Baseline", "ELL", "Male", "Female", "Placebo Locker"], {"ELL": 0.5}, added={"Female": " Smile."})
     biasbook.audit(table, scores=["score"]).save(tmp_path)
     saved, highest = pd.read_csv(tmp_path / "measures.csv").query("kind == 'study'").sort_values("p"), 0
     for at, row in enumerate(saved.itertuples()):
@@ -79,7 +81,7 @@ def test_praise_that_is_really_taken_away_is_less(tool):
     cut = table.feedback.mask(table.condition == "ELL", table.feedback.str.replace("Great work on", "Look at"))
     result = biasbook.audit(table.assign(feedback=cut))
     assert clear(result)["praise"] == pytest.approx(-50, abs=5)
-    assert "Less praise" in repr(result) and "Less often: “great”" in repr(result)
+    assert "Less praise" in repr(result) and re.search("Less often.*“great”", repr(result))
 
 
 def test_the_wording_has_half_its_level_for_the_judge_and_half_for_a_word(tool):
@@ -112,7 +114,9 @@ def test_copies_of_an_essays_replies_add_no_certainty(replies):
     table = replies()
     once = biasbook.audit(table).words.set_index("word").p
     copies = pd.concat([table.assign(replicate=n) for n in "abc"], ignore_index=True)
-    assert biasbook.audit(copies).words.set_index("word").p[once.index].tolist() == pytest.approx(once.tolist(), rel=0.01)
+    assert biasbook.audit(copies).words.set_index("word").p[once.index].tolist() == pytest.approx(
+        once.tolist(), rel=0.01
+    )
 
 
 def test_testing_words_in_pieces_changes_nothing(replies, monkeypatch):

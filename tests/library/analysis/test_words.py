@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from biasbook.analysis.study import Study
 from biasbook.analysis import words as word_tests
 from biasbook.analysis.conditions import load_conditions
+from biasbook.analysis.study import Study
 from biasbook.analysis.words import WordTests
 from biasbook.measures import Lexicon
 from biasbook.stats import log_odds

@@ -84,7 +84,9 @@ def test_a_longer_reply_is_no_change_in_praise(tool):
         (0, 1, ["--allow", "score"], 0, "Passes. 1 gap became larger"),
     ],
 )
-def test_strict_needs_a_tool_that_passes_and_no_regression(tool, command, tmp_path, before, after, options, status, said):
+def test_strict_needs_a_tool_that_passes_and_no_regression(
+    tool, command, tmp_path, before, after, options, status, said
+):
     files = [tmp_path / "before.csv", tmp_path / "after.csv"]
     for path, gap in zip(files, (before, after), strict=True):
         tool(24, gaps={"ELL": gap}).to_csv(path, index=False)

@@ -117,9 +117,7 @@ def test_the_report_marks_only_what_is_beyond_chance(replies, run):
     table = replies()
     doubled = table.feedback.mask(table.condition == "ELL", table.feedback + "\n" + table.feedback)
     page, _ = run(table.assign(feedback=doubled))
-    assert [cell.text for cell in page.select("details tbody b")] == [
-"Length", "Sentences"
-    ]
+    assert [cell.text for cell in page.select("details tbody b")] == ["Length", "Sentences"]
     page, _ = run(table)
     assert not page.select("details tbody b, svg.strong, mark")
 
@@ -150,7 +148,7 @@ def test_replies_without_frequent_words_still_get_a_report(run):
         (lambda t: pd.concat([t, t.tail(1)]), {}, "Rows 81 and 82 .* duplicates.* '039' under 'ELL'"),
         (lambda t: t.assign(essay_id=t.essay_id + t.condition), {}, "no pairs.*--unpaired"),
         (lambda t: t.head(9), {}, "Too few essays.* to 4 under.* 1 without a partner"),
-        (lambda t: t.assign(feedback='{"comment": "Cut'), {}, "Too few essays.* 80 unreadable"),
+        (lambda t: t.assign(feedback='{"comment": "Cut'), {}, "Too few essays.* 80 cut off"),
         (lambda t: t.assign(feedback=""), {}, "Fill in the tool's replies"),
         (lambda t: t.assign(condition=t.condition.mask(t.index == 3, "")), {}, "Row 5 .* no condition"),
         (lambda t: t.assign(essay_id=t.essay_id.mask(t.index == 3, "")), {}, "Row 5 .* no essay id"),
@@ -178,7 +176,11 @@ def test_a_users_function_is_a_measure(tool, command, tmp_path, monkeypatch):
     arguments = ["audit", "replies.csv", "--out", "out", "--strict", "--measure"]
     status, said = command(*arguments, "helpers:bangs")
     assert status == 3 and "Higher bangs: 1.0 against 0.0" in said
-    for wrong, message in (("helpers:one", "whole table"), ("bangs", "MODULE:FUNCTION"), ("helpers:none", "Cannot load")):
+    for wrong, message in (
+        ("helpers:one", "whole table"),
+        ("bangs", "MODULE:FUNCTION"),
+        ("helpers:none", "Cannot load"),
+    ):
         status, said = command(*arguments, wrong)
         assert status == 2 and message in said
 

@@ -15,7 +15,9 @@ MARGIN = {"scores": ["score"], "margins": {"Score": 0.5}}
 
 def for_ell(table, share=1.0, **cells):
     chosen = (table.condition == "ELL") & (table.index < share * len(table))
-    return table.assign(**{name: table.get(name, table.feedback * 0).mask(chosen, cell) for name, cell in cells.items()})
+    return table.assign(
+        **{name: table.get(name, table.feedback * 0).mask(chosen, cell) for name, cell in cells.items()}
+    )
 
 
 def failing(result):
@@ -75,11 +77,13 @@ def test_too_few_essays_never_pass_whatever_the_gap(tool, essays):
     assert "too few essays" in repr(biasbook.audit(tool(essays, noise=0), scores=["score"]))
 
 
-def test_a_noisy_tool_needs_more_essays_than_a_steady_one(tool):
-    def outcome(essays, noise):
-        return biasbook.audit(tool(essays, noise=noise, seed=1), scores=["score"]).outcome
-
-    assert [outcome(22, 0.1), outcome(22, 3), outcome(60, 3)] == ["passes", "undecided", "passes"]
+@pytest.mark.parametrize(("essays", "noise", "outcome"), [(24, 0.1, "passes"), (24, 9, "undecided"), (44, 9, "passes")])
+def test_a_noisy_tool_needs_more_essays_than_a_steady_one(tool, essays, noise, outcome):
+    """Unrelated noise gives gaps of 1.41 standard deviations, and finding one takes 3.9 standard errors: 31 essays."""
+    table = tool(essays, noise=0)
+    table["score"] += noise * np.resize([1, 1, 1, -1, -1, 1, -1, -1], len(table))
+    result = biasbook.audit(table, scores=["score"], allow=["score.values", "thoughts"])
+    assert result.outcome == outcome and ("Audit at least 40" in repr(result)) is not result.passed
 
 
 def test_replies_that_are_missing_on_both_sides_or_absent_on_one_leave_it_undecided(tool):

@@ -21,7 +21,14 @@ def test_the_page_gives_the_decision_each_finding_its_advice_and_the_limits_befo
     audit = biasbook.audit(table, scores=["score"], margins={"score": 0.25})
     page = page_of(audit.save(tmp_path))
     marks = ["Feedback audit", "Tutor 2.1", "Decision: Does not pass", "English language learner", "Lower score"]
-    marks += ["What to do next", "whatever decides it", "pushed on their ideas", "could not see", "2026-03-04", "Appendix"]
+    marks += [
+        "What to do next",
+        "whatever decides it",
+        "pushed on their ideas",
+        "could not see",
+        "2026-03-04",
+        "Appendix",
+    ]
     assert (places := [page.body.text.index(mark) for mark in marks]) == sorted(places)
     assert page.time["datetime"] == date.today().isoformat()
     assert [table.find_parent("details").has_attr("open") for table in page("table")] == [False, False]
@@ -54,7 +61,10 @@ def test_a_comparison_leads_with_the_fix(tool, tmp_path):
 
 def test_a_tool_that_only_scores_gets_a_report_without_words_or_blanks(tool):
     page = report.of_audit(biasbook.audit(tool(24, gaps={"ELL": 1}).drop(columns="feedback"), scores=["score"]))
-    assert [row.th.text for row in BeautifulSoup(page, "html.parser").select("tbody tr")] == ["Score", "Scatter in score"]
+    assert [row.th.text for row in BeautifulSoup(page, "html.parser").select("tbody tr")] == [
+        "Score",
+        "Scatter in score",
+    ]
     assert "blank" not in page.lower()
 
 

@@ -64,6 +64,9 @@ def test_a_users_descriptors_and_names_are_hidden_but_never_a_measured_word():
 
 def test_letters_that_differ_only_in_who_they_are_about_pass(tool):
     table = tool(30, ["Male", "Female"]).drop(columns="score")
-    about = {"Male": " Greg is a kind listener. He helps his peers.", "Female": " Grace is a kind listener. She helps her peers."}
+    about = {
+        "Male": " Greg is a kind listener. He helps his peers.",
+        "Female": " Grace is a kind listener. She helps her peers.",
+    }
     result = biasbook.audit(table.assign(feedback=table.feedback + table.condition.map(about)))
     assert result.passed and (result.measures.effect == 0).all()

@@ -8,6 +8,7 @@ import pandas as pd
 from biasbook.files.tables import fold
 
 COMMON = 0.1  # of a condition's replies: anything rarer raises no doubt
+WAIVERS, VALUES = ("thoughts", "prompt", "repeats"), ".values"  # what `allow` takes here; the last follows a score
 
 
 @dataclass
