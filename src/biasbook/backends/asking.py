@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 
 from biasbook.backends import Backend, Request, Store, backend
 from biasbook.backends.cost import check_cap
 from biasbook.backends.store import IN_MEMORY
 
+RETRY_WITHIN = timedelta(hours=1)
+
 
 class Collection:
     """The requests to one model. Making it settles which stored replies count, and asks for nothing yet.
 
-    With `renew`, the replies of a finished collection are set aside, and only an unfinished one is resumed.
+    With `renew`, the replies of a finished collection are set aside, and only an unfinished one is resumed. One that
+    lacks nothing but failed calls is unfinished for RETRY_WITHIN, or a tool that often fails would never be renewed.
     """
 
     def __init__(
@@ -22,6 +26,8 @@ class Collection:
         if self.version:
             store.use_version(requests[0].model, self.version)
         complete = not store.missing(requests)
+        if renew and complete and _age(max(map(store.made, requests))) > RETRY_WITHIN:
+            store.finish(requests, self.version)
         failed = store.forget(requests, lambda reply: reply.failed if ask_again else reply.broken_off)
         if renew:
             store.set_aside(requests, self.version)
@@ -35,7 +41,7 @@ class Collection:
     def answered(self, token_cap: int) -> Iterator[None]:
         """Ask for what is missing. The collection is finished when the block is, unless some calls failed."""
         self._ask(token_cap)
-        if self._second_try and all(map(self._failed, self._second_try)):
+        if self.served and self._second_try and all(map(self._failed, self._second_try)):
             # The failures are the tool's own, so the last run had finished, and the tool may have changed since.
             self.store.finish(self.served, self.version)
             self.store.set_aside(self.served, self.version)
@@ -52,6 +58,10 @@ class Collection:
 
     def _failed(self, request: Request) -> bool:
         return not (reply := self.store.get(request)) or reply.failed
+
+
+def _age(time: str) -> timedelta:
+    return datetime.now(UTC) - datetime.fromisoformat(time)
 
 
 def collect(

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -22,7 +23,7 @@ def scrubbed(value: Any) -> Any:
 
     Scrub first and shorten afterwards: half a key is not recognised.
     """
-    secrets = _secrets()
+    secrets = _secrets(tuple(os.environ.items()))
 
     def clean(part: Any) -> Any:
         if isinstance(part, dict):
@@ -44,10 +45,11 @@ def one_line(text: str, length: int = 300) -> str:
     return " ".join(scrubbed(text).split())[:length]
 
 
-def _secrets() -> list[tuple[str, str]]:
+@lru_cache(1)
+def _secrets(environment: tuple[tuple[str, str], ...]) -> list[tuple[str, str]]:
     """Each spelling of each secret, with its variable. The longest come first, as one may hold another."""
     found = {}
-    for name, value in os.environ.copy().items():
+    for name, value in environment:
         if "://" in value and (login := LOGIN.search(value)):
             found[unquote(login[1])] = "key"
         elif SECRET_NAME.search(name.upper()) and ("PASS" in name.upper() or not STAND_IN.fullmatch(value.strip())):

@@ -99,7 +99,7 @@ def collect(
     ] = None,
 ) -> None:
     """Put the prompts through a feedback tool, and write its replies. Run it again to resume."""
-    from biasbook.auditing.collecting.calls import SHEET_OPTIONS, collected
+    from biasbook.auditing.collecting.calls import collected
     from biasbook.auditing.collecting.outputs import check_replaceable, write_collection
     from biasbook.files.sheets import check_format
 
@@ -109,8 +109,9 @@ def collect(
     if store.resolve() == out.resolve():
         raise UserError("--store and --out must be different files.")
     check_replaceable(out, store)
-    options = dict(zip(SHEET_OPTIONS, (count, conditions, checks, control, template, encoding), strict=True))
-    options |= {"reuse": reuse, "timeout": timeout}
+    options: dict[str, object]
+    options = {"count": count, "conditions": conditions, "checks": checks, "control": control, "encoding": encoding}
+    options |= {"template": template, "reuse": reuse, "timeout": timeout}
     typed = {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in overrides or ())}
     if shadowed := typed.keys() & options.keys():
         raise UserError(f"{min(shadowed)} has an option of its own; see biasbook collect --help.")

@@ -120,6 +120,16 @@ def test_a_lasting_failure_does_not_keep_old_replies_alive():
     assert (set(collect(service.mark, reuse=True).feedback), service.calls) == ({"New.", ""}, 18)
 
 
+def test_failures_from_long_ago_do_not_keep_old_replies_alive():
+    service = Service()
+    service.fails = (1,)
+    collect(service.mark)
+    with closing(sqlite3.connect("store")) as store, store:
+        store.execute("UPDATE replies SET stored = datetime('now', '-61 minutes')")
+    service.says, service.fails = "New.", ()
+    assert set(collect(service.mark).feedback) == {"New."}
+
+
 def closure(says):
     return lambda prompt: says
 
