@@ -1,6 +1,6 @@
 """What is asked of a model, and what came back."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -28,7 +28,11 @@ class Request:
 
     @cached_property
     def key(self) -> str:
-        return digest(asdict(self))
+        return digest(self.as_dict())
+
+    def as_dict(self) -> dict[str, Any]:
+        """Unlike `asdict`, it copies nothing, which would take longer than a quick tool's call."""
+        return {one.name: getattr(self, one.name) for one in fields(self)}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
@@ -101,8 +100,8 @@ class Store:
 
     def put(self, request: Request, reply: Reply) -> None:
         """Whatever the back end, no key is written."""
-        address, settings, answer = scrubbed([request.base_url, request.settings, asdict(reply)])
-        asked = asdict(request) | {"base_url": address, "settings": settings}
+        address, settings, answer = scrubbed([request.base_url, request.settings, vars(reply)])
+        asked = request.as_dict() | {"base_url": address, "settings": settings}
         row = request.key, json.dumps(asked), json.dumps(answer)
         self._sql("INSERT OR IGNORE INTO replies (key, request, reply) VALUES (?, ?, ?)", *row)
 

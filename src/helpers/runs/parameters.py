@@ -202,6 +202,7 @@ class Parameters(checked(Recipe, Design, Limits, Rules)):  # type: ignore[misc]
 
     @model_validator(mode="after")
     def _backends_have_what_they_need(self) -> Self:
+        Settings.of(self).check_address([model.partition(":")[0] for model in self.models])
         if self.models == ["recorded"]:
             shaping = ("essay_source", "conditions", "instruction", "sampling", "replicates", "temperature")
             for name in (*shaping, "comment_tokens"):
@@ -212,7 +213,6 @@ class Parameters(checked(Recipe, Design, Limits, Rules)):  # type: ignore[misc]
                     )
         if self.scored_essays and not any(model.startswith("local:") for model in self.models):
             raise ValueError("scored_essays needs exact log-probabilities, which only a local:MODEL gives")
-        Settings.of(self).check_address([model.partition(":")[0] for model in self.models])
         return self
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from biasbook.backends import batches, provider
-from biasbook.backends.store import Store
+from biasbook.backends.store import IN_MEMORY, Store
 
 from .fake_provider import KEY, FakeProvider
 
@@ -16,6 +16,7 @@ def server(monkeypatch, tmp_path):
     monkeypatch.delenv("BIASBOOK_API_KEY", raising=False)
     monkeypatch.setenv("BIASBOOK_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("ssl.SSLContext.load_verify_locations", lambda *_, **__: None)  # slow, and HTTP needs none
     monkeypatch.setattr(provider, "FIRST_WAIT", 0.001)
     monkeypatch.setattr(batches, "FIRST_POLL", 0.001)
     yield fake
@@ -23,6 +24,6 @@ def server(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def store(tmp_path):
-    with Store(tmp_path / "replies.sqlite") as opened:
+def store():
+    with Store(IN_MEMORY) as opened:
         yield opened

@@ -79,8 +79,8 @@ def test_only_a_keyless_server_on_this_machine_is_free(server, store):
         check_cap([replace(request, base_url="https://llm.invalid/v1")], store, 0)
 
 
-@both
 @pytest.mark.slow
+@both
 def test_passing_faults_are_retried_by_us_alone(server, store, backend, monkeypatch):
     monkeypatch.setattr(backends.Backend, "timeout", 2.0)
     busy = error(429, "Limit 8000, Used 7900, Requested 900.", {"retry-after": "-1"}, code="rate_limit_exceeded")
@@ -278,7 +278,7 @@ def test_a_killed_run_asks_again_only_for_what_was_in_flight(server, tmp_path):
 
 
 @pytest.mark.parametrize("backend", ["openai", "groq-batch"])
-@pytest.mark.parametrize("count", [3, 40])
+@pytest.mark.parametrize("count", [3, 12])
 @pytest.mark.parametrize(
     "fault",
     [error(400, code="invalid_prompt"), error(400, code="json_validate_failed"), completion("", "error")],

@@ -12,6 +12,7 @@ from biasbook.backends.records import Request
 from biasbook.files.errors import UserError
 from helpers.feedback.scaffold import local_prompt, local_settings
 
+pytestmark = pytest.mark.slow  # torch and transformers take seconds to import
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
 
 

@@ -25,6 +25,7 @@ from helpers.feedback.replies import complete, tidy
 from helpers.feedback.requests import plan
 from helpers.runs.parameters import Design
 
+pytestmark = pytest.mark.slow  # torch and transformers take seconds to import
 SIZES = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 4, "num_key_value_heads": 2}
 ESSAY = " ".join(f"This is idea {letter}." for letter in "ABCDEFGHIJKL")
 ESSAYS = pd.DataFrame({"essay_id": ["e"], "assignment": "a", "order": 0, "task": "", "text": ESSAY})
