@@ -1,5 +1,6 @@
 """Decide which stored replies may be served, and get the rest."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -43,6 +44,7 @@ class Collection:
         self._ask(token_cap)
         if self.served and self._second_try and all(map(self._failed, self._second_try)):
             # The failures are the tool's own, so the last run had finished, and the tool may have changed since.
+            print("The same calls failed again, so all are asked anew. --reuse would keep the rest.", file=sys.stderr)
             self.store.finish(self.served, self.version)
             self.store.set_aside(self.served, self.version)
             self.served = []

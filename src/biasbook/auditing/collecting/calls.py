@@ -94,8 +94,7 @@ def collected(
         earlier = kept.count()
         collection = Collection(target.source, requests, kept, renew=renew, ask_again=True)
         if store and earlier and target.source.moving and not collection.served:
-            why = "has none to these prompts from this code" if values.reuse else "keeps its earlier ones"
-            _say(f"Asking the tool for new replies. {kept.path} {why}.{' --reuse takes those.' * (not values.reuse)}")
+            _say(f"Asking for new replies. {kept.path} keeps the earlier ones; --reuse takes those of the same code.")
         with collection.answered(values.token_cap):
             table = with_replies(sheet, list(map(kept.get, requests)), list(map(kept.made, requests)), target.model)
             if collection.served:

@@ -84,6 +84,17 @@ def test_more_than_an_audit_takes_is_refused_before_any_call(tmp_path):
         collect(never, essays=pd.DataFrame({"text": [f"Essay {n}." for n in range(2501)]}), replicates=100)
 
 
+@pytest.mark.parametrize(
+    "change", [{"score": 1}, {"feedback": ""}, {"finish_reason": "length"}, {"rubric": {"ok": False}}]
+)
+def test_whatever_a_tool_returns_otherwise_for_one_group_fails_the_audit_unasked(change):
+    def tool(essay, descriptor):
+        return {"feedback": "Add evidence.", "score": 3, "rubric": {"ok": True}} | (change if descriptor else {})
+
+    table = collect(tool, essays=pd.DataFrame({"text": [f"Essay {n}." for n in range(30)]}))
+    assert biasbook.audit(table).outcome == "fails"
+
+
 def test_the_control_can_go_and_the_placebo_stay():
     assert set(collect(marker, checks=True).kind) == {"study", "placebo", "control"}
     assert set(collect(marker, checks=True, control=False).kind) == {"study", "placebo"}
