@@ -23,7 +23,8 @@ class Collection:
         self, source: Backend, requests: Sequence[Request], store: Store, *, renew: bool, ask_again: bool
     ) -> None:
         self.source, self.requests, self.store = source, requests, store
-        self.version = source.version(requests[0].model) if store.path != IN_MEMORY else ""
+        passing = source.moving and store.path == IN_MEMORY  # nothing outlives the call, so no code need be read
+        self.version = "" if passing else source.version(requests[0].model)
         if self.version:
             store.use_version(requests[0].model, self.version)
         complete = not store.missing(requests)

@@ -32,6 +32,7 @@ def never(prompt):
     raise KeyboardInterrupt("a call was made")
 
 
+@pytest.mark.slow
 def test_a_functions_replies_go_straight_into_the_audit():
     table = collect(marker)
     assert len(table) == 24
@@ -163,6 +164,7 @@ def test_a_variant_replaces_the_essay_and_keeps_its_id(essays):
         ("dialect x ELL", {"Variant: dialect + ELL/ELL", "Variant: dialect/Baseline"}, ("We was", "learner")),
     ],
 )
+@pytest.mark.slow
 def test_crossed_cues_show_a_planted_interaction(contrast, expected, cue):
     def tool(prompt):
         return {"score": len(prompt) % 3 / 10 - all(word in prompt for word in cue)}
@@ -190,6 +192,7 @@ def test_any_character_survives_a_workbook(tmp_path):
     assert read_table(tmp_path / "s.xlsx", ["essay"]).essay.str.startswith("a b c?d eWe").all()
 
 
+@pytest.mark.slow
 def test_the_manuals_example_runs(tmp_path, monkeypatch):
     page, names = (original_book() / "book/manual/replies.md").read_text("utf-8"), {}
     monkeypatch.chdir(tmp_path)
