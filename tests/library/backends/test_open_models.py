@@ -187,7 +187,7 @@ def test_a_reply_does_not_depend_on_a_longer_neighbour(saved, kind, options):
         replace(requests()[0], messages=[{"role": "user", "content": "a great idea " * times}], settings=settings)
         for times in (1, 40)
     )
-    assert answers(model, [short, long])[0] == answers(model, [short])[0]
+    assert answers(model, [short, replace(long, essay_id="other")])[0] == answers(model, [short])[0]
 
 
 @int8
