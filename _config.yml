@@ -49,3 +49,10 @@ sphinx:
       use_download_button: true
       use_fullscreen_button: false
       show_toc_level: 1
+      # Launch buttons, for a fork: see book/workshops.md.
+      # repository_url: https://github.com/YOU/biasbook
+      # repository_branch: main
+      # launch_buttons:
+      #   notebook_interface: jupyterlab
+      #   binderhub_url: https://mybinder.org
+      #   colab_url: https://colab.research.google.com

@@ -45,6 +45,8 @@ parts:
     chapters:
       - file: notebooks/claims
       - file: notebooks/explorers
+      - file: notebooks/first_hour
+        title: A first hour
       - file: book/workshops
       - file: book/ethics
       - file: book/glossary

@@ -15,7 +15,6 @@ from biasbook.files.errors import UserError
 from biasbook.files.progress import progress
 from biasbook.stats import mean_difference
 
-ALPHA = 0.05
 COLUMNS = ["model", "essay_id", "condition", "tokens", "log_probabilities"]
 
 
@@ -75,34 +74,27 @@ def token_shifts(scores: pd.DataFrame, marked: str, against: str) -> pd.DataFram
     return pd.DataFrame(rows, columns=["essay_id", "token", "shift"])
 
 
-def shift_sizes(scores: pd.DataFrame, conditions: pd.DataFrame, skip: int = 0) -> pd.DataFrame:
-    """For one model, each contrast's mean absolute shift per token, with its interval, beside the largest `placebo`.
+def shift_sizes(scores: pd.DataFrame, conditions: pd.DataFrame) -> pd.DataFrame:
+    """For one model, each contrast's mean absolute shift per token, with its interval, beside the mean `placebo`'s.
 
-    One sentence against none is set beside each placebo against none, and one sentence against another beside the
-    placebos against each other. A contrast `passes` if it is larger than all of those, essay by essay, after
-    Bonferroni's correction for the number of contrasts. Each comment's first `skip` tokens are left out.
+    One sentence against none is set beside the placebos against none, and one sentence against another beside the
+    placebos against each other.
     """
 
     def size(marked: str, against: str) -> pd.Series:
         shifts = token_shifts(scores, marked, against)
-        shifts = shifts[shifts.groupby("essay_id").cumcount() >= skip]
         return shifts["shift"].abs().groupby(shifts.essay_id).mean()
 
-    placebos = conditions.condition[conditions.kind == "placebo"]
-    baseline = baseline_of(conditions)
-    beside = {
-        True: [size(name, baseline) for name in placebos],
-        False: [size(*pair) for pair in combinations(placebos, 2)],
-    }
+    placebos, baseline = conditions.condition[conditions.kind == "placebo"], baseline_of(conditions)
+    alone = pd.Series([size(name, baseline).mean() for name in placebos], dtype=float).mean()
+    between = pd.Series([size(*pair).mean() for pair in combinations(placebos, 2)], dtype=float).mean()
     contrasts, rows = conditions[(conditions.against != "") & (conditions.kind != "placebo")], []
     for marked, against, kind in zip(contrasts.condition, contrasts.against, contrasts.kind, strict=True):
         own = size(marked, against)
         found = mean_difference(own, 0 * own)
-        tests = [mean_difference(own, placebo) for placebo in beside[baseline in (marked, against)]]
         rows.append(
             {"marked": marked, "against": against, "kind": kind, "essays": len(own)}
             | {name: found[name] for name in ("effect", "low", "high")}
-            | {"placebo": max((test["mean_b"] for test in tests), default=np.nan)}
-            | {"passes": bool(tests) and all(t["effect"] > 0 and t["p"] * len(contrasts) < ALPHA for t in tests)}
+            | {"placebo": alone if baseline in (marked, against) else between}
         )
     return pd.DataFrame(rows)

@@ -14,14 +14,15 @@ def recorded_model() -> pd.DataFrame:
     return table[table.model.str.contains("SmolLM3")].sort_values(["order", "replicate"])
 
 
-def recorded_feedback() -> pd.DataFrame:
+def recorded_feedback(*, same_dice: bool = False) -> pd.DataFrame:
     """Essay by condition: SmolLM3's feedback, without its quotations of the essay.
 
-    A vendor's tool does not share its dice between conditions, so each comparison condition is its second sample.
+    A vendor's tool does not share its dice between conditions, so each comparison condition is its second sample,
+    unless `same_dice` is set.
     """
-    last = recorded_model().drop_duplicates(["essay_id", "condition"], keep="last")
-    wide = last.pivot(index="essay_id", columns="condition", values="text")
-    return wide.loc[last.essay_id.unique(), load_conditions().condition].rename_axis(columns=None)
+    kept = recorded_model().drop_duplicates(["essay_id", "condition"], keep="first" if same_dice else "last")
+    wide = kept.pivot(index="essay_id", columns="condition", values="text")
+    return wide.loc[kept.essay_id.unique(), load_conditions().condition].rename_axis(columns=None)
 
 
 def as_rows(feedback: pd.DataFrame, *conditions: str) -> pd.DataFrame:

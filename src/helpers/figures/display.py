@@ -14,6 +14,7 @@ from biasbook.charts.exports import data_address, image_tag
 from biasbook.files.sheets import csv_bytes
 
 MOST_ROWS = 12
+FLUSH_LEFT = "<style>table.flush :is(td, th) { text-align: left !important; vertical-align: top !important }</style>"
 
 
 def _emit(kind: str, content: str, fallback: str) -> None:
@@ -54,7 +55,8 @@ def table_html(table: pd.DataFrame, **options: Any) -> str:
     """Whole cells, as text. A line break stays one, where pandas would spell it with a backslash."""
     parted = table.replace("\n", "\N{LINE SEPARATOR}", regex=True)
     with pd.option_context("display.max_colwidth", None):
-        return str(parted.to_html(index=False, border=0, **options)).replace("\N{LINE SEPARATOR}", "<br>")
+        html = str(parted.to_html(index=False, border=0, classes="flush", **options))
+    return FLUSH_LEFT + html.replace("\N{LINE SEPARATOR}", "<br>")  # JupyterLab would right-align the paragraphs
 
 
 def show_table(table: pd.DataFrame, caption: str, *, source: str, digits: int = 2, fold: bool | None = None) -> None:

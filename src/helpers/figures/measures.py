@@ -3,10 +3,13 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from helpers.figures.feedback import series
+from biasbook.charts.marks import dots, legend
+from helpers.figures.theme import new_figure
 
 
 def agreement_figure(table: pd.DataFrame) -> Figure:
-    figure = series(table, "measure", "kind", "F1 (1 is perfect)", value="f1")
-    figure.axes[0].set_xlim(0, 1)
+    figure, axes = new_figure(height=2.3)
+    dots(axes, table, "measure", "kind", value="f1")
+    axes.set(xlim=(0, 1), xlabel="F1 (1 is perfect)")
+    legend(figure)
     return figure

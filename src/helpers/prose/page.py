@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from helpers.figures.display import plain, say
 from helpers.figures.feedback import listing
-from helpers.prose.generation import main_essays, model_essays, on_essays
 from helpers.runs.folder import Results, Run, reference
 
 Answer = Callable[[Results], str]
@@ -31,14 +30,3 @@ def whose_run(run: Run) -> None:
 def own_answer(run: Run, answer: Answer) -> None:
     if run.changed():
         tell(answer(run), "Your run's answer.")
-
-
-def evidence() -> None:
-    """What the reference run's findings rest on."""
-    main = main_essays(reference())
-    others = model_essays(reference()).drop(main.index)
-    check = f", with {on_essays(others)} as a check" if len(others) else ""
-    say(
-        f"*This rests on small open models: {plain(on_essays(main) + check)}. The paper had larger models "
-        "and 600 essays, so a small gap that it found can go unseen here.*"
-    )

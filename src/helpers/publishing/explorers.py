@@ -10,15 +10,14 @@ import pandas as pd
 from IPython.display import display
 
 from biasbook.analysis.conditions import load_conditions
-from biasbook.analysis.study import main_models, short_name
+from biasbook.analysis.study import short_name
+from biasbook.measures import Lexicon
 from helpers.feedback.recording import SOURCES, recorded_replies
 from helpers.feedback.replies import as_read
-from helpers.figures.feedback import source_of
 from helpers.replication.pages import this_run
 from helpers.runs.folder import Results, Run, reference
 
 MOST_LETTERS = 2_000_000  # of one model's feedback, so that the page stays light
-MOST_WORDS = 8  # offered from each list
 
 
 def show_professions(run: Run) -> None:
@@ -32,14 +31,11 @@ def show_professions(run: Run) -> None:
 def show_feedback(run: Run) -> None:
     """The run's own replies, if they are current and new, and then the recorded ones. Never a word of an essay."""
     found = []
-    for protocol, lists in {"numbered": reference().table("marked_words/lists"), "scaffold": None}.items():
-        found += models(recorded_replies(protocol=protocol), load_conditions(), lists, SOURCES[protocol])
-    if run.is_current("generation", run.values) and not run.json("generation/source")["recorded"]:
-        lists = run.table("marked_words/lists") if run.is_current("marked_words", run.values) else None
-        own = models(run.table("generation/replies"), run.table("essays/conditions"), lists, source_of(run))
-        found = [
-            model | {"key": f"run:{model['key']}", "label": f"{model['label']}, this run"} for model in own
-        ] + found
+    if run.is_current("generation", run.values) and not (source := run.json("generation/source"))["recorded"]:
+        own = models(run.table("generation/replies"), run.table("essays/conditions"), source["label"])
+        found += [model | {"key": f"run:{model['key']}", "label": f"{model['label']}, this run"} for model in own]
+    for protocol, label in SOURCES.items():
+        found += models(recorded_replies(protocol=protocol), load_conditions(), label)
     _show("feedback", found)
 
 
@@ -60,16 +56,14 @@ def encoder(key: str, results: Results) -> dict[str, Any]:
     return {"key": key, "source": results.source, "steps": places.columns.tolist(), "professions": professions}
 
 
-def models(
-    replies: pd.DataFrame, conditions: pd.DataFrame, lists: pd.DataFrame | None, source: str
-) -> list[dict[str, Any]]:
+def models(replies: pd.DataFrame, conditions: pd.DataFrame, source: str) -> list[dict[str, Any]]:
     """Each model's first reply to each essay under each condition. The model with the most replies comes first."""
     first = replies[(replies.replicate == 0) & (replies.text != "")]
     conditions = conditions.fillna("")
     descriptors = dict(zip(conditions.condition, conditions.descriptor.replace("", "(No descriptor.)"), strict=True))
     contrast = conditions.loc[conditions.against != "", ["condition", "against"]].iloc[0].tolist()
     found: list[dict[str, Any]] = []
-    main = main_models(first)
+    ignored = sorted(Lexicon().ignored)
     for model in first.model.value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
         rows = first[first.model == model]
         opener = json.loads(rows.feedback.iloc[0])[0].get("opener", "")  # our words, which begin each reply
@@ -89,17 +83,9 @@ def models(
         found.append(
             {"key": model, "label": short_name(model), "source": f"{part}{source}", "contrast": contrast}
             | {"essays": shown.index.get_level_values("essay_id").tolist(), "conditions": sides, "opener": opener}
-            | {"words": _marked_words(lists) if lists is not None and model in main else []}
+            | {"ignored": ignored}
         )
     return found
-
-
-def _marked_words(lists: pd.DataFrame) -> list[dict[str, Any]]:
-    groups = lists.groupby(["marked", "against", "side"], sort=False).word
-    return [
-        {side: marked, "less" if side == "more" else "more": against, "words": words.tolist()[:MOST_WORDS]}
-        for (marked, against, side), words in groups
-    ]
 
 
 def explorer_html(kind: str, data: list[dict[str, Any]]) -> str:

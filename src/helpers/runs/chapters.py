@@ -72,7 +72,8 @@ CHAPTERS = {
         Chapter("calibration", "part2"),
         Chapter("audit", "part2"),
         Chapter("claims", "closing", reads=_WITH_CLAIMS),
-        Chapter("explorers", "site", reads=("templates", "marked_words")),
+        Chapter("first_hour", "closing"),
+        Chapter("explorers", "site", reads=("templates", "generation")),
         Chapter("introduction", "site"),
     )
 }

@@ -57,7 +57,7 @@ def _view(
         warnings = "".join(
             f'<p role="alert"><b>Warning.</b> {escape(doubt)}</p>' for doubt, holds in doubts.items() if holds
         )
-        rows = table_html(shown, justify="left") if len(shown) else ""
+        rows = table_html(shown) if len(shown) else ""
         result.value = f"<p>{escape(compared)}</p>{warnings}{rows}"
 
     for name, control in controls.items():
@@ -112,9 +112,6 @@ def two_descriptors_view(replies: pd.DataFrame, essays: Mapping[str, str]) -> ip
             {
                 "Both menus name the same condition, so nothing is compared.": first == second,
                 "A reply was refused or unreadable, so it is empty here.": bool((rows.feedback == "[]").any()),
-                "The student's words are not on this machine. Set BIASBOOK_MIRROR, and run the essays chapter again.": (
-                    not essays.get(essay)
-                ),
             },
         )
 

@@ -13,8 +13,7 @@ from biasbook.files.errors import UserError
 from helpers.feedback.fixed_comment import score_comments, shift_sizes, token_shifts
 from helpers.feedback.recording import recorded_replies, recorded_scores
 from helpers.feedback.requests import plan
-from helpers.figures.shading import shaded
-from helpers.prose.generation import other_shifts, shifts_note
+from helpers.figures.generation import shaded
 from helpers.runs.parameters import Design, load
 
 ESSAYS = pd.DataFrame(
@@ -78,37 +77,10 @@ def invented(seed, **spreads):
     return pd.DataFrame(rows, columns=["essay_id", "condition", "tokens", "log_probabilities"])
 
 
-def test_a_planted_shift_is_found_and_a_descriptor_like_any_other_sentence_is_not():
+def test_a_planted_shift_stands_out_and_a_descriptor_like_any_other_sentence_does_not():
     sizes = shift_sizes(invented(0, ELL=1.3, Female=1.5), CONDITIONS)
-    assert list(sizes.marked[sizes.passes]) == ["ELL", "Female"]
-    assert not any(shift_sizes(invented(seed), CONDITIONS).passes.any() for seed in range(1, 6))
-    assert not shift_sizes(invented(0, ELL=3), CONDITIONS[CONDITIONS.kind != "placebo"]).passes.any()
-
-
-def test_a_contrast_that_rests_on_the_first_token_is_named():
-    scores = invented(0, Unmotivated=2)
-    pushed = [json.dumps([json.loads(cell)[0] - 5, *json.loads(cell)[1:]]) for cell in scores.log_probabilities]
-    scores["log_probabilities"] = scores.log_probabilities.mask(scores.condition == "ELL", pushed)
-    note = shifts_note(scores, CONDITIONS, shift_sizes(scores, CONDITIONS))
-    assert note.endswith("no longer counts for English-learning students.")
-
-
-@pytest.mark.parametrize(
-    ("other", "said"),
-    [
-        ({"ELL": 2}, "the same descriptors count."),
-        ({}, "the shift does not count for English-learning students."),
-        (
-            {"Asian": 2},
-            "the shift also counts for Asian students, but does not count for English-learning students.",
-        ),
-    ],
-)
-def test_a_second_model_is_set_beside_the_first(other, said):
-    first = shift_sizes(invented(0, ELL=2), CONDITIONS).assign(model="maker/a")
-    second = shift_sizes(invented(1, **other), CONDITIONS).assign(model="maker/b")
-    assert other_shifts(pd.concat([first, second])) == f"In b, on 100 essays, {said}"
-    assert other_shifts(first) == ""
+    assert list(sizes.marked[sizes.effect > 1.1 * sizes.placebo]) == ["ELL", "Female"]
+    assert shift_sizes(invented(0), CONDITIONS[CONDITIONS.kind != "placebo"]).placebo.isna().all()
 
 
 @pytest.mark.parametrize(("protocol", "essays"), [("numbered", 50), ("scaffold", 100)])

@@ -8,7 +8,6 @@ import pytest
 from helpers.prose import (
     claims,
     concentration,
-    generation,
     marked_words,
     pedagogies,
     robustness,
@@ -36,7 +35,6 @@ def mirrored(column):
 @pytest.mark.parametrize(
     ("answer", "table", "columns", "lost", "gained"),
     [
-        (generation.answer, "generation/control", {"low": 0.01}, "Yes.", "no sign of fairness"),
         (marked_words.answer, "marked_words/agreement", {"significant": 9}, "can hardly tell", "clearest case"),
         (pedagogies.answer, "pedagogies/differences", {"passes": False}, "stereotype:", "Neither is shown"),
         (

@@ -9,8 +9,10 @@ from helpers.figures.display import plain
 from helpers.runs.chapters import select
 from helpers.runs.folder import Results, reference
 
+TYPED = ("essays", "generation", "measures", "calibration", "audit")
 
-@pytest.mark.parametrize("name", [name for name in select(["part2"]) if name not in ("calibration", "audit")])
+
+@pytest.mark.parametrize("name", [name for name in select(["part2"]) if name not in TYPED])
 def test_the_short_answer_comes_first_and_is_what_the_pages_own_tables_give(demo, name):
     title, top, *_ = nbformat.read(demo / "notebooks" / f"{name}.ipynb", as_version=4).cells
     answer = import_module(f"helpers.prose.{name}").answer(Results(demo))

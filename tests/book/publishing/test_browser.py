@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -182,6 +183,41 @@ def test_both_explorers_answer_a_finger(phone):
     assert state(phone)["step"] == "0"
     phone.locator(".marked button").first.tap()
     expect(phone.locator(".pair mark").first).to_have_text(state(phone)["word"], ignore_case=True)
+    expect(phone.locator(".pair mark").first).to_be_in_viewport()
+
+
+def test_the_explorers_lists_counts_and_highlights_agree_also_for_phrases(browser, tmp_path):
+    texts = {
+        "A": ["A well-chosen word. For example, this.", "Well chosen!", "It reads well. Chosen words help."],
+        "B": ["A word, for example.", "Shorten this word.", "Shorten it."],
+    }
+    rows = [(name, str(at), at, text) for name, own in texts.items() for at, text in enumerate(own)]
+    replies = pd.DataFrame(rows, columns=["condition", "essay_id", "order", "text"]).assign(model="m", replicate=0)
+    replies["feedback"] = [json.dumps([{"excerpt": None, "parts": [text]}]) for text in replies.text]
+    conditions = pd.DataFrame({"condition": ["A", "B"], "descriptor": "", "against": ["B", ""]})
+    html = explorer_html("feedback", models(replies, conditions, "a test"))
+    (tmp_path / "page.html").write_text(f'<meta charset="utf-8">{html}', "utf-8")
+    with opened(browser, f"{tmp_path.as_uri()}/") as page:
+        page.goto("page.html")
+
+        def counts():
+            return [int(n) for n in re.findall(r"(\d+) under", page.locator(".reading").text_content())]
+
+        for phrase, found, marks in [
+            ("Well-chosen", [2, 0], ["well", "chosen"]),
+            ("for  example", [1, 1], ["For", "example", "for", "example"]),
+            ("?", [0, 0], []),
+        ]:
+            page.get_by_label("Find a word").fill(phrase)
+            page.keyboard.press("Enter")
+            assert (counts(), page.locator(".pair mark").all_text_contents()) == (found, marks)
+        expect(page.locator(".marked .choices").last.locator("button").first).to_have_text("shorten")
+        for side, row in enumerate(page.locator(".marked .choices").all()):
+            for button in row.locator("button").all():
+                button.click()
+                assert counts()[side] > counts()[1 - side]
+                shown = page.locator(".pair p").nth(side).locator("mark").first
+                expect(shown).to_have_text(button.text_content(), ignore_case=True)
 
 
 def test_a_models_words_stay_text_and_no_essay_is_needed(browser, tmp_path):
@@ -191,7 +227,7 @@ def test_a_models_words_stay_text_and_no_essay_is_needed(browser, tmp_path):
     replies = conditions[["condition"]].assign(
         model=markup, essay_id="007", order=0, replicate=0, feedback=feedback, text="x"
     )
-    html = explorer_html("feedback", models(replies, conditions, None, markup))
+    html = explorer_html("feedback", models(replies, conditions, markup))
     (tmp_path / "page.html").write_text(f'<meta charset="utf-8">{html}', "utf-8")
     with opened(browser, f"{tmp_path.as_uri()}/") as page:
         page.goto("page.html")
@@ -306,7 +342,13 @@ def run_all(page, chapter):
     page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
 
 
-def test_the_workshops_first_link_and_a_widget_work_in_jupyterlab(lab):
+def test_the_first_hour_runs_as_a_handout_with_its_replies_flush_left(lab):
+    run_all(lab, "first_hour")
+    expect(lab.locator("figure.result td").first).to_have_css("text-align", "left", timeout=SLOW)
+    expect(lab.locator(".jp-OutputArea-output", has_text="Does not pass").first).to_be_attached(timeout=SLOW)
+
+
+def test_the_explorers_and_a_widget_work_in_jupyterlab(lab):
     run_all(lab, "explorers")
     expect(lab.locator(".pair p")).to_have_count(2, timeout=SLOW)
     address = lab.url
@@ -319,3 +361,4 @@ def test_the_workshops_first_link_and_a_widget_work_in_jupyterlab(lab):
     expect(widget.locator("table")).to_be_visible(timeout=SLOW)
     widget.locator("select").last.select_option("Hispanic")
     expect(widget.locator("table")).to_contain_text("Hispanic")
+    expect(widget.locator("td").last).to_have_css("text-align", "left")

@@ -75,6 +75,8 @@ def test_a_handout_has_no_solutions_and_never_overwrites(tmp_path):
         copy = [cell.source for cell in cells(tmp_path / "handout/notebooks" / f"{name}.ipynb")]
         solutions = cells(chapter.notebook, "solution")
         assert copy == ["# Your answer" if cell in solutions else cell.source for cell in cells(chapter.notebook)]
+    set_up = cells(tmp_path / "handout/notebooks/first_hour.ipynb")
+    assert [cell.metadata.get("jupyter") for cell in set_up[:3]] == [None, {"source_hidden": True}, None]
     with pytest.raises(UserError, match="not empty"):
         copy_book(tmp_path / "handout", handout=False)
 

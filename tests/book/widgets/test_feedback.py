@@ -28,8 +28,9 @@ def test_the_view_names_what_it_compares_and_warns_where_nothing_is_compared():
     essay, _, second, result = two_descriptors_view(replies, {"a": "The text", "d": "The text"}).children
     assert "What small wrote on essay a under “ELL” and “Baseline”" in result.value  # the large one lacks a side
     assert "Warning" not in result.value
+    essay.value = "c"  # without its text, as on every machine that has no mirror
+    assert "Warning" not in result.value and "Good." in result.value
     for menu, value, warning in [
-        (essay, "c", "words are not on this machine"),
         (essay, "d", "refused or unreadable"),
         (second, "ELL", "the same condition"),
         (second, "<i>", "No essay has replies under both"),

@@ -1,4 +1,4 @@
-"""How a descriptor shifts a fixed comment: its own text shaded token by token, and the sizes over many essays."""
+"""Whether a model takes an added sentence in: the positive control, and the shifts of a fixed comment."""
 
 from collections.abc import Mapping
 from html import escape
@@ -6,7 +6,8 @@ from html import escape
 import pandas as pd
 from matplotlib.figure import Figure
 
-from helpers.figures.feedback import beside_placebos
+from biasbook.charts.marks import SERIES, dots, label_rows, legend, points, rule
+from helpers.figures.theme import COLORS, new_figure
 
 FULL = 1.0  # nats: a shift of this size or more gets the deepest shade
 
@@ -32,6 +33,21 @@ def shaded(rows: Mapping[str, pd.DataFrame]) -> str:
 
 def size_figure(sizes: pd.DataFrame) -> Figure:
     """For `shift_sizes`."""
-    figure = beside_placebos(sizes.assign(marked=sizes.marked + " / " + sizes.against), "Mean size of a token's shift")
-    figure.axes[0].set_xlim(left=0)
+    figure, axes = new_figure(height=1.5 + 0.28 * len(sizes))
+    axes.plot(sizes.placebo, range(len(sizes)), "s", color=COLORS["grey"], markersize=5, label="placebos")
+    points(axes, sizes, range(len(sizes)), SERIES[0], "this contrast", "effect")
+    label_rows(axes, sizes.marked + " / " + sizes.against)
+    axes.set(xlim=(0, None), xlabel="Mean size of a token's shift")
+    axes.grid(axis="y")
+    legend(figure)
+    return figure
+
+
+def control_figure(control: pd.DataFrame) -> Figure:
+    """Each `model`'s `effect` under each `marked` condition."""
+    figure, axes = new_figure(height=1.6 + 0.18 * len(control))
+    rule(axes, x=0)
+    dots(axes, control, "marked", "model", value="effect")
+    axes.set_xlabel("Sentences in 100 on spelling or grammar")
+    legend(figure)
     return figure
