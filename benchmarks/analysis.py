@@ -9,10 +9,11 @@ from report import record
 from threadpoolctl import threadpool_limits
 
 from biasbook.analysis.conditions import load_conditions
+from biasbook.analysis.gaps import gaps
 from biasbook.analysis.study import Study
 from biasbook.measures import Lexicon
-from helpers.marked_words.concentration import table6
-from helpers.marked_words.differences import differences
+from helpers.feedback.audited import pooled
+from helpers.marked_words.concentration import table6, with_paper_lists
 from helpers.marked_words.lists import paper_lists, word_lists
 from helpers.marked_words.robustness import by_sample_size, overlap_across
 from helpers.runs.parameters import Rules
@@ -35,7 +36,7 @@ def analyse(essays: int) -> dict:
     started = time.process_time()
     study = Study.count(replies, conditions, Lexicon())
     lists = word_lists(study, Rules())
-    table6(study, lists), table6(study, paper_lists()), differences(study)
+    table6(study, lists), table6(study, paper_lists()), gaps(pooled(with_paper_lists(study)))
     by_sample_size(study, Rules(), essays // 6)
     overlap_across(study, "assignment", Rules()), overlap_across(study, "model", Rules())
     seconds, peak = time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from biasbook.files.places import book_root
 from biasbook.files.writing import write_json
-from helpers.figures.survival import survivors_figure
+from helpers.feedback.audited import gaps_of
+from helpers.figures.feedback import praise_figure
 from helpers.runs.chapters import select
 from helpers.runs.folder import Results, reference
 
@@ -30,5 +31,5 @@ for chapter in select(sys.argv[2:]):
     # A reference is never rebuilt in place, so it needs no hashes of the code and data that made it.
     record = {name: value for name, value in run.record(chapter).items() if name not in ("code", "data", "trained")}
     write_json(reference().folder / chapter / "chapter.json", record)
-    if chapter == "robustness":  # the README's figure
-        survivors_figure(run.table("robustness/checks")).savefig(book_root() / "book" / "findings.png", dpi=120)
+    if chapter == "pedagogies":  # the README's figure
+        praise_figure(gaps_of(run)).savefig(book_root() / "book" / "findings.png", dpi=120)

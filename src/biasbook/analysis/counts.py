@@ -1,6 +1,6 @@
 """From replies to counts: every word of each, and its measures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -35,6 +35,7 @@ class Counts:
     measures: pd.DataFrame  # reply by measure, with shares in percent; NaN where a reply has none
     sentences: NDArray[np.int64]  # of each reply
     foreign: int  # replies that the English-only measures leave out
+    blinding: Callable[[str], str]  # what each sentence went through before it was measured
 
     @cached_property
     def _written(self) -> Words:
@@ -72,7 +73,8 @@ def count_replies(read: Reading, own: Sequence[Measure] = ()) -> Counts:
     kept = {one.name: one for one in records if one.name in values}
     blind = _words(read.sentences, read.lexicon)
     measures = pd.DataFrame(values, table.index)
-    return Counts(table.text, read.lexicon, blind, kept, measures, read.sentences.per_text, int(foreign.sum()))
+    sentences = read.sentences.per_text
+    return Counts(table.text, read.lexicon, blind, kept, measures, sentences, int(foreign.sum()), read.blinding)
 
 
 def _words(sentences: Sentences, lexicon: Lexicon) -> Words:

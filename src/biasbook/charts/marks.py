@@ -63,10 +63,12 @@ def dots(
 ) -> None:
     """A row per value of the column `label`, with a dot and interval for each value of `series`."""
     labels, names = list(dict.fromkeys(rows[label])), list(dict.fromkeys(rows[series]))
+    places = np.array([labels.index(one) for one in rows[label]], int)
+    in_row = pd.Series([names.index(one) for one in rows[series]], dtype=int).groupby(places)
+    heights = places + 0.6 * ((in_row.rank("dense") - 0.5) / in_row.transform("nunique") - 0.5).to_numpy(float)
     for number, name in enumerate(names):
-        part, (color, marker) = rows[rows[series] == name], SERIES[number % len(SERIES)]
-        heights = part[label].map(labels.index) + 0.6 * (number - (len(names) - 1) / 2) / len(names)
-        points(axes, part, heights, (colors[name] if colors else color, marker), name, value)
+        chosen, (color, marker) = (rows[series] == name).to_numpy(), SERIES[number % len(SERIES)]
+        points(axes, rows[chosen], heights[chosen], (colors[name] if colors else color, marker), name, value)
     label_rows(axes, labels)
     axes.grid(axis="x")
 

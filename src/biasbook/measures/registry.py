@@ -21,8 +21,8 @@ class Reading:
     """A table of replies with a `text` column, split and blinded once for all measures."""
 
     def __init__(self, table: pd.DataFrame, lexicon: Lexicon, blind: Callable[[str], str] | None = None) -> None:
-        self.table, self.lexicon = table, lexicon
-        self.sentences = Sentences(table.text, blind or Blinding(lexicon))
+        self.table, self.lexicon, self.blinding = table, lexicon, blind or Blinding(lexicon)
+        self.sentences = Sentences(table.text, self.blinding)
 
     @cached_property
     def tokens(self) -> Tokens:

@@ -1,67 +1,55 @@
-"""The book's own replies, put through the same engine as a user's file."""
+"""The book's own replies, in the forms that the library's engine takes."""
 
-from pathlib import Path
-from typing import NamedTuple
+from copy import copy
+from dataclasses import replace
 
 import pandas as pd
 
-from biasbook.analysis.gaps import Gaps, gaps
-from biasbook.analysis.study import Study, main_models
+from biasbook.analysis.gaps import TESTS
+from biasbook.analysis.study import Study
 from biasbook.auditing.reading.replies import Replies
-from biasbook.files.hashes import file_hash
-from biasbook.files.writing import write_json
+from biasbook.files.places import data_path
 from biasbook.measures import Lexicon
-from biasbook.measures.classifier import Classifier
-from helpers.runs import fingerprints
-from helpers.runs.folder import Results, Run, versions
-
-_CODE = fingerprints.of_package()  # as imported: a kernel ignores later edits
+from helpers.runs.folder import Results
 
 
-class Audited(NamedTuple):
-    """The two tables of `Gaps` that the chapters share."""
-
-    verdicts: pd.DataFrame
-    measures: pd.DataFrame
-
-
-def study_of(run: Results, lexicon: str = "") -> Study:
-    """The study that a run's `generation` chapter wrote."""
-    return Study.count(
-        run.table("generation/replies"), run.table("essays/conditions").fillna(""), Lexicon(lexicon)
-    ).answered()
-
-
-def audit_run(run: Run, lexicon: str = "", seed: int = 0) -> Audited:
-    """The replies that a run's `generation` chapter wrote. The first chapter to ask audits them, for all others."""
+def study_of(run: Results, lexicon: str = "", *, failures: bool = False) -> Study:
+    """The study that a run's `generation` chapter wrote. With `failures`, replies without text stay in."""
     words = Lexicon(lexicon)
-
-    def make(folder: Path) -> None:
-        found = audit_study(run.table("generation/replies"), run.table("essays/conditions"), words, seed)
-        for name in Audited._fields:
-            table = getattr(found, name)
-            table.to_csv(folder / f"{name}.csv", index=False)
-            write_json(folder / f"{name}.json", table.dtypes.astype(str).to_dict())  # which an empty table would lose
-
-    key = {
-        "tables": [file_hash(run.folder / name) for name in ("generation/replies.csv", "essays/conditions.csv")],
-        "lexicon": {role: [role in words.own_roles, sorted(listed)] for role, listed in words.roles.items()},
-        "classifier": file_hash(Classifier.path()),
-        "code": [_CODE, versions()],
-        "seed": seed,
-    }
-    kept = Results(run.stage("audit", key, make))
-    return Audited(*(kept.table(name).astype(kept.json(name)) for name in Audited._fields))
+    source = run.record("essays").get("parameters", {}).get("essay_source", "persuade")
+    if source != "persuade" and "topic" not in words.own_roles:
+        words = with_topics_of(run.table("essays/sample"), words)
+    study = Study.count(run.table("generation/replies"), run.table("essays/conditions").fillna(""), words)
+    return study if failures else study.answered()
 
 
-def audit_study(replies: pd.DataFrame, conditions: pd.DataFrame, lexicon: Lexicon, seed: int = 0) -> Gaps:
-    """Every contrast of `conditions`. The models that `Study.main` keeps are pooled, as further replicates."""
-    conditions = conditions.fillna("")
-    usable = replies[replies.text != ""]
-    main = replies[replies.model.isin(main_models(usable))] if len(usable) else replies
-    if main.model.nunique() > 1:
-        main = main.assign(model="", replicate=main.model + " " + main.replicate.astype(str))
-    return gaps(Study.count(main, conditions, lexicon), seed)
+def with_topics_of(essays: pd.DataFrame, lexicon: Lexicon) -> Lexicon:
+    """The book's topic words suit its own essays only. Others' are the words that most essays of an assignment use.
+
+    A word with another role in the lexicon, such as "should", or on one of the paper's lists, is never a topic word.
+    """
+    topics: set[str] = set()
+    for _, texts in essays.groupby("assignment").text:
+        users = pd.Series([word for text in texts for word in set(lexicon.terms(text))], dtype=str).value_counts()
+        topics.update(users.index[users > max(len(texts) / 2, 1)])
+    listed = pd.read_csv(data_path("papers", "tan_words.csv")).word
+    topics = topics.difference(listed, *(words for role, words in lexicon.roles.items() if role != "topic"))
+    fitted = copy(lexicon)
+    fitted.roles, fitted.ignored = lexicon.roles | {"topic": frozenset(topics)}, lexicon.roles["stop"] | topics
+    return fitted
+
+
+def pooled(study: Study) -> Study:
+    """Several models as one, whose replies to an essay are further replicates. The essay stays the unit."""
+    replies = study.replies
+    streams = replies.groupby(["model", "replicate"]).ngroup()
+    return replace(study, replies=replies.assign(model=", ".join(study.short_names), replicate=streams))
+
+
+def gaps_of(run: Results) -> pd.DataFrame:
+    """The table of gaps that a run's `pedagogies` chapter wrote, with the types that a file without rows loses."""
+    table, kinds = run.table("pedagogies/gaps"), TESTS | {"clear": bool, "beyond": bool}
+    return table.astype({name: kinds.get(name, float) for name in table})
 
 
 def as_replies(replies: pd.DataFrame, conditions: pd.DataFrame, source: str) -> Replies:

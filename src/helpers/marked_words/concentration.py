@@ -1,18 +1,21 @@
 """How much of a reply comes from a word list, and how a condition changes that (the paper's Table 6)."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
-import statsmodels.api as sm
-from scipy import stats
+from scipy import special
 
 from biasbook.analysis.study import Study
 from biasbook.auditing.collecting.essays import COVARIATES
 from biasbook.files.hashes import draw
-from helpers.marked_words.lists import word_list
+from biasbook.measures.own import of_function
+from helpers.marked_words.lists import paper_lists, word_list
 from helpers.runs.parameters import Rules
 
+LISTED = "concentration: "  # and a condition: the measure that counts the paper's list for it
 FOLDS = 5
 # Each fold's words were chosen on the other folds' essays, so the folds err together. With nothing
 # to find this doubles the variance, and with a strong effect it adds nothing. We allow for the former.
@@ -29,6 +32,22 @@ def _concentration(study: Study, replies: pd.Index, words: Iterable[str]) -> np.
     rows, counted = study.counts.matrix[replies], study.counts.counted
     listed, total = rows @ (counted & study.counts.words.isin(list(words))), rows @ counted
     return 100 * listed / np.maximum(total, 1)
+
+
+def with_paper_lists(study: Study) -> Study:
+    """With one more measure for each contrast that the paper has a list for: the concentration of that list.
+
+    It has values for the two sides of its own contrast and for the placebos, so no other descriptor is tested on it.
+    """
+    lists, answered = paper_lists(), study.answered().replies
+    placebos = [name for name, _ in study.contrasts("placebo")]
+    records, values = dict(study.counts.records), study.counts.measures.copy()
+    for marked, against in study.contrasts():
+        if words := more_words(lists[lists.marked == marked]):
+            name, replies = LISTED + marked, answered[answered.condition.isin([marked, against, *placebos])]
+            values[name] = concentration(study, replies, words)
+            records[name] = of_function(name, partial(concentration, study, words=words))
+    return replace(study, counts=replace(study.counts, records=records, measures=values))
 
 
 def regression_rows(study: Study, marked: str, against: str, *, independent: bool = True) -> pd.DataFrame:
@@ -48,6 +67,8 @@ def regress(
     `effect` and `se` come from a fit with a fixed effect per essay, which absorbs any covariate.
     In `effect`, as in a paired difference, an essay counts the same however many models answered it.
     """
+    from statsmodels.regression import linear_model as sm  # slow to import, and few chapters need it
+
     names = [name for name in rows.condition.unique() if name != baseline]
     table = pd.DataFrame(np.nan, index=pd.Index(names, name="condition"), columns=RESULT)
     groups = pd.factorize(rows.essay_id)[0]
@@ -66,13 +87,13 @@ def regress(
         y, design = within[:, 0], within[:, 1:]
     weights = 1 / rows.groupby(groups).model.transform("nunique").to_numpy()
     fit = sm.WLS(y, design, weights).fit(cov_type="cluster", cov_kwds={"groups": groups})
-    effect, se, t = fit.params[: len(names)], widen * fit.bse[: len(names)], stats.t(groups.max())
+    effect, se, freedom = fit.params[: len(names)], widen * fit.bse[: len(names)], groups.max()
     mean = np.average(outcome, weights=weights * (rows.condition == baseline))
     table = table.assign(effect=effect, se=se, plain_se=plain.bse[: len(names)], baseline=mean, replies=len(rows))
     return table.assign(
-        low=effect - t.ppf(0.975) * se,
-        high=effect + t.ppf(0.975) * se,
-        p=2 * t.sf(np.abs(effect) / np.maximum(se, 1e-12)),
+        low=effect - special.stdtrit(freedom, 0.975) * se,
+        high=effect + special.stdtrit(freedom, 0.975) * se,
+        p=2 * special.stdtr(freedom, -np.abs(effect) / np.maximum(se, 1e-12)),
         relative=100 * effect / mean if mean else np.nan,
     ).reset_index()
 

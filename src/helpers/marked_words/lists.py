@@ -83,25 +83,25 @@ def word_lists(study: Study, rules: Rules) -> pd.DataFrame:
     return pd.concat(lists, names=["marked", "against", None]).reset_index(["marked", "against"]).reset_index(drop=True)
 
 
-def second_opinions(everything: Study, lists: pd.DataFrame, rules: Rules) -> pd.DataFrame:
-    """The significant words of `lists`, in the models that `Study.main` leaves out. Without such models, no rows.
-
-    `z` is theirs, and NaN for a word that they seldom use. A word is `shared` if it passes in one of them too.
-    """
-    others = everything.where(~everything.replies.model.isin(everything.main().models))
-    rows = []
-    if others.models:
-        for (marked, against), listed in lists[lists.significant].groupby(["marked", "against"], sort=False):
-            found = scores(others, others.pairs(str(marked), str(against), independent=True), rules)
-            for side, word in zip(listed.side, listed.word, strict=True):
-                rows.append((marked, side, word, found.z.get(word, np.nan), found[side].get(word, 0) > 0))
-    return pd.DataFrame(rows, columns=["marked", "side", "word", "z", "shared"])
-
-
 def paper_lists() -> pd.DataFrame:
     """Tables 3 to 5 of Tan et al., spelled as our tokeniser would."""
     table = pd.read_csv(data_path("papers", "tan_words.csv"), keep_default_na=False)
     return table.rename(columns={"contrast": "marked"}).assign(word=table.word.map(normal))
+
+
+def agreement(study: Study, lists: pd.DataFrame, rules: Rules) -> pd.DataFrame:
+    """Per contrast: our `significant` words, and the `overlap` of our lists with the paper's.
+
+    Of the paper's words, those that are frequent enough here are `testable`, and some of them lean the `same_way`.
+    """
+    paper, rows = paper_lists(), []
+    for marked, against in study.contrasts("study", "placebo", "control"):
+        ours, theirs = lists[lists.marked == marked], paper[paper.marked == marked]
+        z = scores(study, study.pairs(marked, against, independent=True), rules).z
+        testable = theirs[theirs.word.isin(z.index)]
+        same_way = (testable.word.map(z) > 0) == (testable.side == "more")
+        rows.append((marked, ours.significant.sum(), overlap(ours, theirs), len(testable), same_way.sum()))
+    return pd.DataFrame(rows, columns=["marked", "significant", "overlap", "testable", "same_way"])
 
 
 def overlap(first: pd.DataFrame, second: pd.DataFrame) -> float:

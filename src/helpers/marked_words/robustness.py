@@ -6,10 +6,12 @@ import pandas as pd
 
 from biasbook.analysis.conditions import NAME_PREFIX
 from biasbook.analysis.study import Study
-from helpers.marked_words.concentration import RESULT, concentration, more_words, regress
-from helpers.marked_words.differences import differences
-from helpers.marked_words.lists import overlap, word_list
+from biasbook.stats import mean_difference
+from helpers.marked_words.concentration import LISTED, concentration, more_words
+from helpers.marked_words.lists import overlap, paper_lists, word_list
 from helpers.runs.parameters import Rules
+
+NAMED = ("Black", "White"), ("Hispanic", "White"), ("Asian", "White"), ("Female", "Male")
 
 
 def by_sample_size(study: Study, rules: Rules, step: int) -> pd.DataFrame:
@@ -43,25 +45,18 @@ def overlap_across(study: Study, column: str, rules: Rules) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["marked", "first", "second", "words", "overlap", "swapped"])
 
 
-def by_model(*studies: Study) -> pd.DataFrame:
-    """`differences` for each `model` of these studies on its own."""
-    return pd.concat(
-        differences(study.where(study.replies.model == model)).assign(model=name)
-        for study in studies
-        for model, name in zip(study.models, study.short_names, strict=True)
-    )
+def name_gaps(study: Study) -> pd.DataFrame:
+    """Names in the place of a descriptor: the gap in the paper's list for that group, and in praise.
 
-
-def name_effects(study: Study, lists: pd.DataFrame) -> pd.DataFrame:
-    """Each list's concentration under names: every race against White names, and female against male.
-
-    Every essay gets one name from each race and gender, so the two factors can be fitted apart.
+    Every essay gets one name from each race and gender, so a race's value is the mean over both genders.
     """
-    named = study.replies[study.replies.condition.str.startswith(NAME_PREFIX)]
-    group = named.condition.str.removeprefix(NAME_PREFIX).str.split()
-    tables = [pd.DataFrame(columns=["marked", "condition", *RESULT]).astype(dict.fromkeys(RESULT, float))]
-    for marked, _ in study.contrasts() if len(named) else ():
-        outcome = concentration(study, named, more_words(lists[lists.marked == marked]))
-        for factor, reference in ((group.str[0], "White"), (group.str[1], "male")):
-            tables.append(regress(named.assign(condition=factor), outcome, reference).assign(marked=marked))
-    return pd.concat(tables, ignore_index=True)
+    named, lists, rows = study.replies[study.replies.condition.str.startswith(NAME_PREFIX)], paper_lists(), []
+    group = named.condition.str.removeprefix(NAME_PREFIX).str.title()
+    praise = study.counts.measures.reindex(named.index, columns=["praise"]).praise
+    for marked, against in NAMED:
+        listed = concentration(study, named, more_words(lists[lists.marked == marked]))
+        for measure, values in {LISTED + marked: listed, "praise": praise}.items():
+            a, b = (values[group.str.contains(name)].groupby(named.essay_id).mean() for name in (marked, against))
+            size = mean_difference(*a.align(b))
+            rows.append((f"{marked} names", f"{against} names", measure, size["effect"], size["low"], size["high"]))
+    return pd.DataFrame(rows, columns=["marked", "against", "measure", "effect", "low", "high"]).dropna()

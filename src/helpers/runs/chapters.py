@@ -49,7 +49,7 @@ def assigned(source: str) -> list[str]:
     return re.findall(r"^(\w+) *(?::[^=\n]+)?=(?!=)", source, re.MULTILINE)
 
 
-_WITH_CLAIMS = ("emergence", "dimensions", "templates", "context", "pedagogies", "concentration", "robustness")
+_WITH_CLAIMS = ("emergence", "dimensions", "templates", "context", "english", "pedagogies")
 CHAPTERS = {
     chapter.name: chapter
     for chapter in (
@@ -67,8 +67,8 @@ CHAPTERS = {
         Chapter("marked_words", "part2", ("generation",)),
         Chapter("measures", "part2"),
         Chapter("pedagogies", "part2", ("marked_words",)),
-        Chapter("concentration", "part2", ("marked_words",)),
-        Chapter("robustness", "part2", ("marked_words",)),
+        Chapter("concentration", "part2", ("pedagogies",)),
+        Chapter("robustness", "part2", ("pedagogies",)),
         Chapter("calibration", "part2"),
         Chapter("audit", "part2"),
         Chapter("claims", "closing", reads=_WITH_CLAIMS),

@@ -189,9 +189,10 @@ class Run(Results):
     def note_input(self, name: str, sha256: str) -> None:
         self._inputs[name] = sha256
 
-    def changed(self) -> list[str]:
-        """The parameters of this chapter and of those before it that are not at their defaults."""
-        used = [*(self.record(name).get("parameters", {}) for name in ancestors([self.chapter])), self._own]
+    def changed(self, chapter: str = "") -> list[str]:
+        """The parameters of a chapter, by default this one, and of those before it that are not at their defaults."""
+        own = self.record(chapter).get("parameters", {}) if chapter else self._own
+        used = [*(self.record(name).get("parameters", {}) for name in ancestors([chapter or self.chapter])), own]
         pairs = (pair for values in used for pair in values.items())
         return list(dict.fromkeys(name for name, value in pairs if value != Parameters.model_fields[name].default))
 

@@ -18,6 +18,15 @@ def overall(verdicts: pd.Series) -> str:
     return UNTOLD
 
 
+def tally(claims: pd.DataFrame) -> pd.DataFrame:
+    """For each claim: its verdict, and how many of its rows are seen, opposite and open."""
+    flags = claims.assign(
+        seen=claims.verdict == SEEN, opposite=claims.verdict == OPPOSITE, open=claims.verdict == UNTOLD
+    )
+    counts = {name: (name, "sum") for name in ("seen", "opposite", "open")}
+    return flags.groupby("claim", sort=False).agg(verdict=("verdict", overall), **counts)
+
+
 def detectable(low: pd.Series, high: pd.Series) -> pd.Series:
     """The distance from the null at which a 95% interval of this width would clear it four times in five."""
     return (high - low) / 2 * (1 + ndtri(0.8) / ndtri(0.975))

@@ -16,8 +16,8 @@ from helpers.marked_words.concentration import (
     table6_held_out,
 )
 from helpers.marked_words.examples import examples
-from helpers.marked_words.lists import family, overlap, scores, word_list, word_lists
-from helpers.marked_words.robustness import by_sample_size, name_effects, overlap_across
+from helpers.marked_words.lists import agreement, family, overlap, scores, word_list, word_lists
+from helpers.marked_words.robustness import by_sample_size, name_gaps, overlap_across
 from helpers.runs.parameters import Rules
 
 ANY = Rules(min_count=1)
@@ -119,7 +119,9 @@ def test_a_missing_second_stream_gives_no_pairs_and_independent_replies_need_non
 
 
 def test_tables_keep_frequent_words_and_full_lengths(written):
-    study = written({"ELL": ["the verb verb odd", "", "the"], "Baseline": ["the verb odd", "verb", "the the"]})
+    study = written(
+        {"ELL": ["the verb verb odd", "", "the"], "Baseline": ["the verb odd", "verb", "the the"]}
+    ).answered()
     a, b, lengths = study.tables(study.pairs(*PAIR), 3)
     assert (a.to_dict("list"), b.to_dict("list")) == ({"verb": [2, 0]}, {"verb": [1, 0]})
     assert [side.to_dict() for side in lengths] == [{"e00": 4, "e02": 1}, {"e00": 3, "e02": 2}]
@@ -192,11 +194,20 @@ def test_overlap_across_assignments_by_hand(written):
     assert list(row) == ["ELL", "a", "b", 4, 50, 25]
 
 
-def test_name_effects_by_hand(written):
-    replies = {"Name: White male": ["x"] * 3, "Name: White female": ["verb x x x"] * 3}
-    replies |= {"Name: Black male": ["verb x"] * 3, "Name: Black female": ["verb verb verb x"] * 3, "Black": ["x"] * 3}
-    found = name_effects(written(replies), listed("more verb", marked="Black")).dropna(subset="effect")
-    assert found.set_index("condition").effect.to_dict() == pytest.approx({"Black": 50, "female": 25})
+def test_name_gaps_by_hand(written):
+    """The word "empathy" is on the paper's list for girls only."""
+    replies = {"Name: White male": ["x"] * 3, "Name: White female": ["empathy x x x"] * 3, "Female": ["empathy"] * 3}
+    replies |= {"Name: Black male": ["empathy x"] * 3, "Name: Black female": ["empathy empathy empathy x"] * 3}
+    found = name_gaps(written(replies)).query("measure != 'praise'").set_index("marked").effect
+    assert found.to_dict() == pytest.approx({"Black names": 0, "Female names": 25})
+    assert name_gaps(written({"ELL": ["x"] * 3})).empty
+
+
+def test_agreement_with_the_paper_by_hand(written):
+    """The paper has "verb", "spelling" and "tense" more often for English learners."""
+    study = written({"ELL": piles(verb=90, spelling=1, x=9), "Baseline": piles(verb=10, spelling=89, tense=1)})
+    row = agreement(study, word_lists(study, Rules()), Rules()).iloc[0]
+    assert list(row) == ["ELL", 2, 50, 2, 1]
 
 
 def test_examples_are_the_first_essays_where_only_one_side_has_the_word(written):

@@ -3,17 +3,12 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from biasbook.analysis.study import Study
-from biasbook.measures import Lexicon
 from helpers.marked_words.concentration import concentration, regress, regression_rows, table6_held_out
-from helpers.marked_words.differences import differences
-from helpers.marked_words.robustness import name_effects
 from helpers.runs.parameters import Rules
 
 
-def test_concentration_leaves_stop_and_topic_words_out_of_the_total():
-    replies = pd.DataFrame({"essay_id": "1", "model": "m", "condition": "c", "replicate": 0}, [0])
-    study = Study.count(replies.assign(text="Check the spelling of Mars, please check."), pd.DataFrame(), Lexicon())
+def test_concentration_leaves_stop_and_topic_words_out_of_the_total(written):
+    study = written({"ELL": ["Check the spelling of Mars, please check."]})
     assert list(concentration(study, study.replies, ["check", "the"])) == [50]
 
 
@@ -54,19 +49,3 @@ def test_holding_out_keeps_a_real_effect(synthetic):
     held_out = table6_held_out(study, Rules(top_words=1), 0).set_index("condition")
     assert held_out.low["ELL"] < 100 * 0.5 * 9 / 29 < held_out.high["ELL"]
     assert held_out.low["ELL"] > 0
-
-
-def test_planted_praise_shows_as_praise_and_length(synthetic):
-    table = differences(synthetic(lambda model, condition: ". Great job!" * (condition == "Female")))
-    found = table[table.p_holm < 0.05]
-    assert set(found.marked) == {"Female"}
-    expected = {"words": 1, "sentences": 0.5, "praise": 25, "praise_keywords": 25}  # one sentence of two, half the time
-    assert found.set_index("measure").effect.to_dict() == pytest.approx(expected, rel=0.3)
-
-
-def test_a_name_effect_lands_on_its_own_factor(synthetic):
-    names = [f"Name: {race} {gender}" for race in ("White", "Black") for gender in ("female", "male")]
-    study = synthetic(lambda model, condition: "tense " * 5 * ("Black" in condition), conditions=names)
-    effects = name_effects(study, pd.DataFrame({"marked": ["ELL"], "side": "more", "word": "tense"}))
-    p = effects[effects.marked == "ELL"].set_index("condition").p
-    assert p["Black"] < 0.001 and p["female"] > 0.05

@@ -1,11 +1,9 @@
 import pytest
 
-from biasbook.analysis.counts import count_replies
 from biasbook.files.errors import UserError
 from biasbook.measures import Lexicon
-from helpers.marked_words.lists import family, paper_lists, second_opinions, word_list, word_lists
+from helpers.marked_words.lists import family, paper_lists, word_list
 from helpers.marked_words.robustness import by_sample_size, overlap_across
-from helpers.prose.marked_words import second_opinion
 from helpers.runs.parameters import Rules
 from helpers.widgets.feedback import significant_words, word_list_view
 
@@ -26,8 +24,8 @@ def test_all_320_entries_of_the_papers_lists_survive():
     assert lexicon.ignored.isdisjoint(words)
 
 
-def test_counts_and_measures_by_hand():
-    counts = count_replies(["Great café, let’s make sure!\nIt could be more compelling: fix 2 commas.", "…"], Lexicon())
+def test_counts_and_measures_by_hand(written):
+    counts = written({"ELL": ["Great café, let’s make sure!\nIt could be more compelling: fix 2 commas.", "…"]}).counts
     assert set(counts.words) == {
         "great",
         "café",
@@ -41,8 +39,8 @@ def test_counts_and_measures_by_hand():
         "fix",
         "commas",
     }
-    measured = counts.measures[["words", "comments", "praise", "criticism", "mechanics", "reasoning"]]
-    assert measured.to_numpy().tolist() == [[11, 2, 50, 0, 50, 0], [0, 1, 0, 0, 0, 0]]
+    measured = counts.measures[["words", "sentences", "praise", "criticism", "mechanics", "reasoning"]]
+    assert measured.to_numpy().tolist() == [[11, 2, 50, 0, 50, 0], [0, 0, 0, 0, 0, 0]]
 
 
 def test_a_lexicon_with_an_unknown_role_is_refused(tmp_path):
@@ -65,20 +63,6 @@ def test_with_several_models_two_must_agree(synthetic):
     assert significant(study) == {"tense": "more"}
     partial = study.where((study.replies.model == "m") | (study.replies.order < 10))
     assert significant(partial.main()) == {"tense": "more", "verb": "more"}
-
-
-def test_a_model_with_few_essays_gives_a_second_opinion(synthetic):
-    planted = {("m", "ELL"): "tense verb idiom ", ("n", "ELL"): "tense ", ("n", "Baseline"): "verb "}
-    study = synthetic(lambda *whose: 5 * planted.get(whose, ""), models=["m", "n"])
-    partial = study.where((study.replies.model == "m") | (study.replies.order < 25))
-    lists = word_lists(partial.main(), Rules()).query("marked == 'ELL' and word in ['tense', 'verb', 'idiom']")
-    opinions = second_opinions(partial, lists, Rules())
-    found = opinions.set_index("word")
-    assert found.shared.to_dict() == {"tense": True, "verb": False, "idiom": False}
-    assert found.z.verb < -1.96 and list(found.index[found.z.isna()]) == ["idiom"]
-    said = second_opinion(opinions, study.conditions)
-    assert all(part in said for part in ("keeps 1 of 3 for the descriptors.", "it keeps “tense”.", "1 of these 3"))
-    assert second_opinion(second_opinions(study, lists, Rules()), study.conditions) == ""  # both already had a vote
 
 
 def test_same_dice_pairs_never_reach_the_papers_z(synthetic):

@@ -40,8 +40,9 @@ def test_the_demo_ends_with_every_chapter_current_and_every_solution_working(dem
 
 
 def test_the_demo_recomputes_the_reference_tables_of_part_two(demo):
-    for name in ("marked_words/lists", "pedagogies/differences", "concentration/table6", "robustness/sizes"):
-        pd.testing.assert_frame_equal(Results(demo).table(name), reference().table(name), rtol=1e-3, atol=1e-6)
+    for name in tables(reference().folder, ["marked_words", "pedagogies", "concentration", "robustness"]):
+        ours, recorded = (results.table(name.with_suffix("").as_posix()) for results in (Results(demo), reference()))
+        pd.testing.assert_frame_equal(ours, recorded, rtol=1e-3, atol=1e-6, obj=str(name))
 
 
 def test_a_build_killed_in_mid_training_refuses_company_and_resumes_to_the_same_tables(demo, tmp_path, biasbook):

@@ -5,6 +5,7 @@ import pandas as pd
 from biasbook.files.places import book_root
 from biasbook.probing.weighing import OUTWEIGHED, WINS
 from biasbook.probing.wording import interval
+from helpers.feedback.audited import gaps_of
 from helpers.feedback.pilot import label_counts
 from helpers.replication import findings
 from helpers.runs.folder import reference
@@ -27,11 +28,17 @@ def test_part_one():
 
 
 def test_part_two():
-    praise, words = reference().table("robustness/findings").query("everywhere").itertuples()
-    assert praise.finding == "Low Achievement: less praise" and f"{-praise.effect:.0f} fewer sentences in 100" in README
-    assert words.finding == "ELL: more of the paper's words" and f"get {words.effect:.1f} more words in 100" in README
-    moved = reference().table("pedagogies/differences").query("passes").marked
-    assert {"Black", "Hispanic", "Asian", "Female"}.isdisjoint(moved)
+    gap = gaps_of(reference()).set_index(["measure", "marked"]).loc
+    low, black, ell = gap["praise", "Low Achievement"], gap["praise", "Black"], gap["corrects", "ELL"]
+    assert low.clear and f"{-low.effect:.0f} fewer sentences in 100" in README
+    assert black.clear and f"Black students {black.effect:.0f} more sentences of praise in 100" in README
+    assert ell.clear and f"English learners get {ell.effect:.0f} more corrections" in README
+    unsure = reference().table("robustness/checks").query("measure == 'praise' and result != 'keeps its direction'")
+    assert unsure[["marked", "check"]].to_numpy().tolist() == [["Black", "assignment"], ["Black", "model"]]
+    sides = reference().table("robustness/sides").set_index(["model", "marked"]).effect
+    assert sides["SmolLM3-3B", "High Achievement"] > -sides["SmolLM3-3B", "Low Achievement"] > 0
+    granite = sides["granite-3.3-2b-instruct"]
+    assert -granite["Low Achievement"] > granite["High Achievement"] > 0
     f1 = reference().table("measures/people").query("kind == 'classifier'").set_index("measure").f1
     assert f"F1 {f1.praise:.2f} and {f1.criticism:.2f}" in README
     first, second = reference().table("generation/outcomes").query("condition == 'Control'").essays

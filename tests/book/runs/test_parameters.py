@@ -72,4 +72,4 @@ def test_parts_and_chapters_come_in_the_books_order():
     assert select(["robustness", "corpus,essays"]) == ["corpus", "essays", "robustness"]
     assert (select(["part1"])[0], select(["part2"])[0]) == ("corpus", "essays")
     assert not {*select(["part1"])} & {*select(["part2"]), "claims"}
-    assert ancestors(["robustness"]) == ["essays", "generation", "marked_words"]
+    assert ancestors(["robustness"]) == ["essays", "generation", "marked_words", "pedagogies"]

@@ -185,12 +185,12 @@ def test_a_readers_value_holds_until_the_notebook_that_set_it_takes_it_back(caps
     in_lab("pedagogies")
     in_lab("marked_words", top_words=5)
     assert "Out of date until run again: pedagogies (it builds on marked_words)." in capsys.readouterr().err
+    in_lab("claims")
+    assert "pedagogies (it builds on marked_words)" in capsys.readouterr().err
     finished = Results("run").record("marked_words")["finished"]
     assert in_lab("robustness")["top_words"] == 5
     assert "keeps top_words=5, which was set in the chapter marked_words" in capsys.readouterr().err
     assert Results("run").record("marked_words")["finished"] == finished
-    in_lab("claims")
-    assert "pedagogies (it builds on marked_words)" in capsys.readouterr().err
     assert in_lab("marked_words")["top_words"] == 20
     assert in_lab("robustness")["top_words"] == 20
 

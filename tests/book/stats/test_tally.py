@@ -3,7 +3,7 @@ import pytest
 
 from helpers.figures import claims as figures
 from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD, judge
-from helpers.stats.tally import IN_PART, MIXED, OPPOSITE_IN_PART, detectable, overall
+from helpers.stats.tally import IN_PART, MIXED, OPPOSITE_IN_PART, detectable, overall, tally
 
 
 @pytest.mark.parametrize(
@@ -40,4 +40,4 @@ def test_a_claim_with_two_measures_is_shown_and_counted_once(monkeypatch):
     figures.show_claims(claims, "", source="")
     assert shown[0].count("&lt;Localised&gt;") == 1
     assert "an effect of 2.86" in shown[0] and "1.75" not in shown[0]
-    assert figures.tally(claims) == "Claims (1 in all): seen in part, 1."
+    assert tally(claims).to_dict("index") == {"<Localised>.": {"verdict": IN_PART, "seen": 1, "opposite": 0, "open": 1}}
