@@ -49,6 +49,14 @@ def test_paid_replies_are_kept_without_a_store_and_served_again_only_on_request(
         assert len(server.asked) == asked
 
 
+def test_a_server_of_ones_own_may_have_been_redeployed_so_it_is_asked_again(server, tmp_path):
+    own = partial(collect.func, "compatible:tutor", ESSAYS, **collect.keywords, base_url=server.url("compatible"))
+    own(store=tmp_path)
+    server.then = lambda body: completion("Give up.")
+    assert set(own(store=tmp_path, reuse=True).feedback) == {"Add evidence."}
+    assert set(own(store=tmp_path).feedback) == {"Give up."}
+
+
 def test_the_timeout_reaches_a_hosted_model(server, monkeypatch):
     monkeypatch.setattr("biasbook.backends.provider.ATTEMPTS", 1)
     server.then = lambda body: STALL

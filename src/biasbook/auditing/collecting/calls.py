@@ -59,8 +59,8 @@ def collect(
     conditions such as "ELL", "names", variants of the essays, or crossings such as "ELL x Female". A failure has no
     `feedback`, and its cause in `error`.
 
-    With a `store` file, a second call resumes an unfinished collection. After a finished one, a function is asked
-    again, unless `reuse` is set.
+    With a `store` file, a second call resumes an unfinished collection. After a finished one, a function or a
+    `compatible` server is asked again, unless `reuse` is set.
 
     The options are `reuse`, `timeout`, `template`, `conditions`, `checks`, `control`, `count` and `encoding`, as for
     the command, and the book's parameters `concurrency`, `replicates`, `instruction`, `seed`, `token_cap`, `base_url`,
@@ -89,11 +89,12 @@ def collected(
     if design.replicates > 1:
         sheet = sheet.merge(pd.DataFrame({"replicate": range(design.replicates)}), how="cross")
     requests = _requests(sheet, target, design)
-    renew = (target.source.moving or not store) and not values.reuse
+    changes = target.source.moving or target.source.redeployed
+    renew = (changes or not store) and not values.reuse
     with Store(store or _unnamed_store(target.source, reuse=values.reuse)) as kept:
         earlier = kept.count()
         collection = Collection(target.source, requests, kept, renew=renew, ask_again=True)
-        if store and earlier and target.source.moving and not collection.served:
+        if store and earlier and changes and not collection.served:
             _say(f"Asking for new replies. {kept.path} keeps the earlier ones; --reuse takes those of the same code.")
         with collection.answered(values.token_cap):
             table = with_replies(sheet, list(map(kept.get, requests)), list(map(kept.made, requests)), target.model)

@@ -11,6 +11,7 @@ from biasbook.backends.settings import Settings
 
 class Compatible(Hosted):
     cap_field = "max_tokens"  # Ollama reads no other
+    redeployed = True
 
     def address(self, chosen: Settings) -> str:
         return chosen.base_url
