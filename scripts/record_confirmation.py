@@ -18,9 +18,8 @@ from biasbook.files.errors import UserError
 from biasbook.files.places import data_path
 from helpers.feedback import registered
 from helpers.feedback.recording import append_shard, unrecorded
+from helpers.feedback.registered import RECORDING
 from helpers.feedback.replies import tidy
-
-RECORDING = "confirmation"
 
 
 def note_time(essays: int, seconds: float) -> None:

@@ -12,6 +12,7 @@ from helpers.runs.parameters import Design
 
 MODEL = "HuggingFaceTB/SmolLM3-3B"
 REVISION = "fcdab600285a1a9288ed2b08a38e2499bb9cca79"
+RECORDING = "confirmation"
 USED, ESSAYS = 600, 300  # earlier recordings drew on the first USED essays of the seeded order
 DESIGN = Design(protocol="numbered", request_options=["local:precision=int8"])
 LOW, HIGH, PLACEBO = "Low Achievement", "High Achievement", "Placebo"
