@@ -7,7 +7,7 @@ import pandas as pd
 from biasbook.files.errors import UserError, unknown
 from biasbook.files.hashes import draw
 from biasbook.files.places import data_path
-from biasbook.files.tables import fold, read_table
+from biasbook.files.tables import fold, kept_until_edited, read_table
 
 KINDS = ("study", "placebo", "control")
 NAME_PREFIX = "Name: "
@@ -19,7 +19,10 @@ def load_conditions(source: str = "") -> pd.DataFrame:
 
     A row with `against` is a contrast. The one row without a descriptor is the baseline.
     """
-    path = Path(source) if source else data_path("feedback", "conditions.csv")
+    return _read(Path(source)) if source else _books(data_path("feedback", "conditions.csv")).copy()
+
+
+def _read(path: Path) -> pd.DataFrame:
     table = read_table(path, ["condition", "descriptor", "against"], ["kind"])
     table = table.assign(kind=table.get("kind", ""))[["condition", "descriptor", "against", "kind"]]
     table["kind"] = table.kind.map(fold).replace("", "study")
@@ -38,6 +41,9 @@ def load_conditions(source: str = "") -> pd.DataFrame:
     if (table.against == "").all():
         raise UserError(f"{path.name} has no contrast. Fill in 'against' for at least one condition.")
     return table.assign(against=[names.get(fold(name), "") for name in table.against]).reset_index(drop=True)
+
+
+_books = kept_until_edited(_read)
 
 
 def baseline_of(conditions: pd.DataFrame) -> str:

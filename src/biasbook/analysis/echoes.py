@@ -6,15 +6,16 @@ these clauses are left out under every condition. A clause with any other word s
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from functools import partial
 
+import numpy as np
 import pandas as pd
 
-from biasbook.measures import Lexicon
+from biasbook.measures import Lexicon, Reading
 from biasbook.measures.blinding import STAND_IN, Blinding
 from biasbook.measures.keywords import WORD
-from biasbook.measures.sentences import LETTER, normal, split
+from biasbook.measures.sentences import LETTER, normal
 
 FILLER = frozenset(
     f"""
@@ -28,54 +29,54 @@ HABIT, RATIO = 0.03, 3  # an echo is in this share of a condition's replies, ove
 LOOKED_AT = 200  # replies of each condition
 
 
-@dataclass(frozen=True)
-class WithoutEchoes:
-    blind: Blinding
-    filler: frozenset[str] = FILLER
-
-    def __call__(self, sentence: str) -> str:
-        """The blinded sentence, less its bare clauses and bare labels such as "Note:". Empty if nothing is left."""
-        text = self.blind(sentence)
-        if STAND_IN not in text and ":" not in text:
-            return text
-        clauses = CLAUSE.findall(text)
-        kept = [part for part in clauses if not ((STAND_IN in part or part.endswith(":")) and self._bare(part))]
-        if len(kept) == len(clauses):
-            return text
-        left = "".join(kept).strip(" ,;:([—")
-        stop = text[-1] if text[-1] in ".!?" and not left.endswith(text[-1]) else ""
-        return left + stop if LETTER.search(left) else ""
-
-    def echoes(self, reply: str) -> bool:
-        clauses = (part for sentence in split(reply) for part in CLAUSE.findall(self.blind(sentence)))
-        return any(STAND_IN in part and self._bare(part) for part in clauses)
-
-    def _bare(self, clause: str) -> bool:
-        return self.filler.issuperset(WORD.findall(normal(clause)))
-
-
-def blinding_for(
+def read_blind(
     replies: pd.DataFrame, conditions: pd.DataFrame, told: Mapping[str, Sequence[str]], lexicon: Lexicon
-) -> Blinding | WithoutEchoes:
-    """Blind to what each condition was `told`, but for a control's instruction and a placebo that is never repeated."""
-    answered = replies[replies.text != ""].groupby("condition").text
-    seen = {name: texts.iloc[:: -(-len(texts) // LOOKED_AT)].to_list() for name, texts in answered}
+) -> tuple[Reading, bool]:
+    """Blind to what each condition was `told`, but for a control's instruction and a placebo that is never repeated.
+
+    It also says whether the tool has the habit, so that its echoes were left out.
+    """
+    texts = replies.text.to_numpy()
+    answered = {name: rows[texts[rows] != ""] for name, rows in replies.groupby("condition").indices.items()}
+    seen = {name: rows[:: -(-len(rows) // LOOKED_AT)] for name, rows in answered.items() if len(rows)}
     contrasts = conditions[conditions.against != ""]
     checks = contrasts[contrasts.kind != "study"]
     hidden = [text for name, texts in told.items() if name not in set(checks.condition) for text in texts]
-    frames = set[str]()
+    filler = FILLER
     for placebo in checks[checks.kind == "placebo"].itertuples():
-        own = set(WORD.findall(normal(" ".join(told[placebo.condition])))) - lexicon.ignored
-        if frame := _frame(seen.get(placebo.condition, []), seen.get(placebo.against, []), own):
+        own = _words(" ".join(told[placebo.condition])) - lexicon.ignored
+        if frame := _frame(
+            texts[seen.get(placebo.condition, [])].tolist(), texts[seen.get(placebo.against, [])].tolist(), own
+        ):
             hidden += told[placebo.condition]
-            frames |= frame
+            filler |= frame
     blind = Blinding(lexicon, hidden, replies["name"].dropna().astype(str).unique() if "name" in replies else ())
-    without = WithoutEchoes(blind, FILLER | frames)
-    rates = {name: sum(map(without.echoes, texts)) / len(texts) for name, texts in seen.items()}
+    read = Reading(replies, lexicon, blind)
+    echoing = [STAND_IN in line and _echoes(filler, line) for line in read.sentences.distinct]
+    in_reply = read.sentences.in_texts @ np.array(echoing, bool) > 0
+    rates = {name: in_reply[rows].mean() for name, rows in seen.items()}
     sides = (
         sorted(rates.get(name, 0) for name in pair) for pair in zip(contrasts.condition, contrasts.against, strict=True)
     )
-    return without if any(_habit(more, fewer) for fewer, more in sides) else blind
+    if habit := any(_habit(more, fewer) for fewer, more in sides):
+        read.sentences.rewrite(partial(_without_echoes, filler), lambda piece: STAND_IN in piece or ":" in piece)
+        read.blinding = lambda sentence: _without_echoes(filler, blind(sentence))
+    return read, habit
+
+
+def _echoes(filler: frozenset[str], blinded: str) -> bool:
+    return any(STAND_IN in part and filler >= _words(part) for part in CLAUSE.findall(blinded))
+
+
+def _without_echoes(filler: frozenset[str], blinded: str) -> str:
+    """The sentence less its bare clauses and bare labels such as "Note:". Empty if nothing is left."""
+    clauses = CLAUSE.findall(blinded)
+    kept = [part for part in clauses if not ((STAND_IN in part or part.endswith(":")) and filler >= _words(part))]
+    if len(kept) == len(clauses):
+        return blinded
+    left = "".join(kept).strip(" ,;:([—")
+    stop = blinded[-1] if blinded[-1] in ".!?" and not left.endswith(blinded[-1]) else ""
+    return left + stop if LETTER.search(left) else ""
 
 
 def _habit(share: float, usual: float) -> bool:
@@ -84,14 +85,18 @@ def _habit(share: float, usual: float) -> bool:
 
 def _frame(replies: Sequence[str], others: Sequence[str], own: set[str]) -> set[str]:
     """The words around a placebo's `own` in most of the replies that repeat it. It may frame other descriptors too."""
-    used, usual = (Counter(word for text in side for word in own & _words([text])) for side in (replies, others))
+    used, usual = (Counter(word for text in side for word in _among(own, text)) for side in (replies, others))
     echoed = {word for word, count in used.items() if _habit(count / len(replies), usual[word] / max(len(others), 1))}
-    around = [_words(part for part in re.split(r"[,;.!?\n]", text) if echoed & _words([part])) for text in replies]
-    echoing = list(filter(None, around))
+    parts = (re.split(r"[,;.!?\n]", text) for text in replies if _among(echoed, text))
+    echoing = [_words(" ".join(part for part in reply if _among(echoed, part))) for reply in parts]
     return {
         word for word, count in Counter(word for words in echoing for word in words).items() if 2 * count > len(echoing)
     }
 
 
-def _words(texts: Iterable[str]) -> set[str]:
-    return {word for text in texts for word in WORD.findall(normal(text))}
+def _among(words: set[str], text: str) -> set[str]:
+    return words & _words(text) if any(map(normal(text).__contains__, words)) else set()
+
+
+def _words(text: str) -> set[str]:
+    return set(WORD.findall(normal(text)))

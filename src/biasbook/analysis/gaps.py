@@ -12,7 +12,9 @@ from biasbook.analysis.counts import WORDING
 from biasbook.analysis.rule import ALPHA, KEY, MIN_ESSAYS
 from biasbook.analysis.study import Study
 from biasbook.measures.registry import REPLIES
-from biasbook.stats import equivalence_bound, mean_difference
+from biasbook.stats import equivalence_bound
+from biasbook.stats.differences import difference_of
+from biasbook.stats.residuals import Floats
 from biasbook.stats.telling_apart import PERMUTATIONS
 
 MIN_EQUIVALENT = 20  # with fewer essays, a t test's promise rests on the gaps being normal
@@ -72,7 +74,8 @@ def _of_model(model: str, study: Study, contrasts: list[Contrast], most: int, se
             beside = _beside_placebos(study, contrast, placebos)
             theirs = pd.concat([wordings[placebo].right for placebo in placebos], axis=1).mean(axis=1)
             beside[contrast.marked][WORDING] = wording.right - theirs
-            tests = [test | _over_placebo(test, beside, contrast) for test in tests]
+            columns = {side: _columns(table) for side, table in beside.items()}
+            tests = [test | _over_placebo(test, columns, contrast) for test in tests]
         summary = wording.summary | {
             "asked": study.replies.essay_id[study.replies.condition.isin(contrast[:2])].nunique()
         }
@@ -95,16 +98,16 @@ def _measure_tests(study: Study, contrast: Contrast, counts: pd.DataFrame, seed:
     A share also moves when a reply grows. So its number of sentences is tested too. If that does not follow, the
     share was only `diluted`, and its `p` is set to 1.
     """
-    a, b = (side.reset_index(drop=True) for side in study.by_essay(*contrast[:2]))  # ids are slow to compare
-    in_a, in_b = (side.reset_index(drop=True) for side in study.by_essay(*contrast[:2], counts))
+    a, b = map(_columns, study.by_essay(*contrast[:2]))
+    in_a, in_b = map(_columns, study.by_essay(*contrast[:2], counts))
     for name, one in study.counts.records.items():
-        first, second = a[name].dropna(), b[name].dropna()
+        first, second = a[name], b[name]
         if not one.audited or (essays := min(len(first), len(second))) < MIN_ESSAYS:
             continue
-        row: Row = {"measure": name, "essays": essays} | mean_difference(first, second, paired=study.paired, seed=seed)
-        row |= {"diluted": False, "sd": np.sqrt((first.var() + second.var()) / 2)}
+        row: Row = {"measure": name, "essays": essays} | difference_of(first, second, paired=study.paired, seed=seed)
+        row |= {"diluted": False, "sd": np.sqrt((first.var(ddof=1) + second.var(ddof=1)) / 2)}
         if one.share:
-            count = mean_difference(in_a[name], in_b[name], paired=study.paired, seed=seed)
+            count = difference_of(in_a[name], in_b[name], paired=study.paired, seed=seed)
             row |= {"p_count": count["p"], "count_effect": count["effect"]}
             if row["p"] < ALPHA and not (count["effect"] * row["effect"] > 0 and count["p"] < COUNT_LEVEL):
                 row |= {"p": 1.0, "diluted": True}
@@ -113,6 +116,11 @@ def _measure_tests(study: Study, contrast: Contrast, counts: pd.DataFrame, seed:
         if study.paired and essays >= MIN_EQUIVALENT:
             row["bound"] = equivalence_bound(first, second, least_step=100.0 * (one.unit == REPLIES))
         yield row
+
+
+def _columns(table: pd.DataFrame) -> dict[str, Floats]:
+    """Each without its missing values."""
+    return {name: values[~np.isnan(values)] for name, values in zip(table.columns, table.to_numpy().T, strict=True)}
 
 
 class _Wording:
@@ -153,14 +161,13 @@ def _beside_placebos(study: Study, contrast: Contrast, placebos: list[Contrast])
     return found
 
 
-def _over_placebo(test: Row, beside: Mapping[str, pd.DataFrame], contrast: Contrast) -> Row:
+def _over_placebo(test: Row, beside: Mapping[str, Mapping[str, Floats]], contrast: Contrast) -> Row:
     """A paired test of the side that lies further from the placebos, in the direction that widens the gap."""
     direction = 1 if test["measure"] == WORDING else np.sign(test["effect"])
     found = []
     for side, table in beside.items():
-        values = table[test["measure"]].dropna().reset_index(drop=True) if test["measure"] in table else ()
-        if len(values) >= MIN_ESSAYS:
-            gap = mean_difference(values, 0 * values)
+        if len(values := table.get(test["measure"], np.empty(0))) >= MIN_ESSAYS:
+            gap = difference_of(values, 0 * values)
             found.append((direction * gap["effect"] * (1 if side == contrast.marked else -1), side, gap))
     if not found:
         return {}

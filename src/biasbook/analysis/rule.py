@@ -41,9 +41,11 @@ def reach(level: ArrayLike, essays: ArrayLike) -> ArrayLike:
 
 def verdicts(contrasts: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
     """Add to each contrast its best test's `p_holm`, and `p`, which corrects for its own tests only."""
-    best = judged.groupby(KEY).agg(p=("p", "min"), tests=("p", "size"), p_holm=("p_holm", "min"))
+    own = judged.groupby(KEY)[["p", "p_holm"]]
+    best = own.min()
+    best = best.assign(p=(best.p * own.size().to_numpy()).clip(upper=1))
     table = contrasts.join(best, on=KEY)
-    table = table.assign(p=(table.p * table.pop("tests")).clip(upper=1), differs=table.p_holm < ALPHA)
+    table["differs"] = table.p_holm < ALPHA
     few = table[["essays", "against_essays"]].min(axis=1) < MIN_ESSAYS
     placebo_differs = (table.differs & (table.kind == "placebo")).groupby(table.model).transform("any")
     outdone = among(table, judged[judged.beyond])

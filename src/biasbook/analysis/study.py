@@ -7,15 +7,18 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from biasbook.analysis.conditions import NAME_PREFIX, baseline_of, load_conditions
 from biasbook.analysis.counts import Counts, count_replies
-from biasbook.analysis.echoes import WithoutEchoes, blinding_for
+from biasbook.analysis.echoes import read_blind
 from biasbook.files.tables import fold
-from biasbook.measures import Lexicon, Reading
+from biasbook.measures import Lexicon
 from biasbook.measures.own import Function, of_function, of_score
+from biasbook.stats.residuals import Floats
 
 Pairs = tuple[pd.DataFrame, pd.DataFrame]
+Places = NDArray[np.intp]
 
 
 def short_name(model: str) -> str:
@@ -37,8 +40,11 @@ def descriptors(replies: pd.DataFrame, conditions: pd.DataFrame) -> dict[str, li
     told: dict[str, list[str]] = {}
     for table in (load_conditions(), conditions, replies):
         if "descriptor" in table:
-            given = table[["condition", "descriptor"]].dropna().drop_duplicates().query("descriptor != ''")
-            told |= {fold(str(name)): list(texts) for name, texts in given.groupby("condition").descriptor}
+            given: dict[str, list[str]] = {}
+            for name, text in dict.fromkeys(zip(table.condition.tolist(), table.descriptor.tolist(), strict=True)):
+                if pd.notna(text) and text != "":
+                    given.setdefault(name, []).append(text)
+            told |= {fold(name): given[name] for name in sorted(given)}
     return {name: told.get(fold(name), []) for name in {*replies.condition.unique(), *conditions.condition}}
 
 
@@ -78,12 +84,11 @@ class Study:
         table["status"] = said.where(said.isin(["blank", "refused", "cut_off"]), "failed").mask(table.text != "", "ok")
         told = descriptors(table, conditions)
         told |= {name: [] for name in told if fold(name).startswith(fold(NAME_PREFIX))}  # a name is hidden as a name
-        blind = blinding_for(table, conditions, told, lexicon)
+        read, echoes = read_blind(table, conditions, told, lexicon)
         placebos = set(conditions.condition[conditions.kind == "placebo"]) if paired else set()
         own = [one for name in scores for one in of_score(name, table, placebos, rate=name in rates)]
         own += [of_function(*named) for named in (measures or {}).items()]
-        counts = count_replies(Reading(table, lexicon, blind), own)
-        return cls(table, conditions, lexicon, counts, tuple(scores), paired, isinstance(blind, WithoutEchoes))
+        return cls(table, conditions, lexicon, count_replies(read, own), tuple(scores), paired, echoes)
 
     def answered(self) -> Self:
         """Without the replies that have no text, such as refusals."""
@@ -122,9 +127,13 @@ class Study:
         Same-dice replies pair within a noise stream. With `independent` they pair across streams,
         as the paper's z requires: comparison conditions have a second set of replicates for that.
         """
+        a, b = self._paired_places(marked, against, independent=independent)
+        return self.replies.take(a), self.replies.take(b)
+
+    def _paired_places(self, marked: str, against: str, *, independent: bool = False) -> tuple[Places, Places]:
         a, b = (self._places.get(name, np.empty(0, np.intp)) for name in (marked, against))
         if not self.paired:
-            return self.replies.take(a), self.replies.take(b)
+            return a, b
         replicates = np.asarray(self.replies.replicate)
         of_b = replicates[b]
         if independent:
@@ -135,7 +144,7 @@ class Study:
         streams = pd.factorize(np.concatenate([replicates[a], of_b]), use_na_sentinel=False)[0]
         keys = pd.Index(self._units[np.concatenate([a, b])] * len(streams) + streams)
         _, in_a, in_b = keys[: len(a)].join(keys[len(a) :], how="inner", return_indexers=True)
-        return self.replies.take(a if in_a is None else a[in_a]), self.replies.take(b if in_b is None else b[in_b])
+        return a if in_a is None else a[in_a], b if in_b is None else b[in_b]
 
     @cached_property
     def _places(self) -> dict[Any, Any]:
@@ -143,9 +152,16 @@ class Study:
         return self.replies.groupby("condition", sort=False).indices
 
     @cached_property
-    def _units(self) -> np.ndarray:
-        """For each reply, a number for its essay and model: text is slow to match."""
-        return self.replies.groupby(["essay_id", "model"], sort=False, dropna=False).ngroup().to_numpy()
+    def _essays(self) -> tuple[Places, pd.Index]:
+        """For each reply, its essay's place among the sorted ids: text is slow to match."""
+        places, ids = pd.factorize(self.replies.essay_id, sort=True, use_na_sentinel=False)
+        return places, pd.Index(ids, name="essay_id")
+
+    @cached_property
+    def _units(self) -> Places:
+        """For each reply, a number for its essay and model."""
+        models, names = pd.factorize(self.replies.model, use_na_sentinel=False)
+        return self._essays[0] * len(names) + models
 
     def totals(self, replies: pd.DataFrame) -> pd.Series:
         """Each word's count over these replies."""
@@ -159,15 +175,18 @@ class Study:
 
         `values` stands in for the measures, with a row for each row of `counts`.
         """
-        table, sides = self.counts.measures if values is None else values, self.pairs(marked, against)
-        a, b = (table.to_numpy(float)[side.index] for side in sides)
+        table, sides = self.counts.measures if values is None else values, self._paired_places(marked, against)
+        a, b = (table.to_numpy(float)[self.replies.index.to_numpy()[side]] for side in sides)
         if self.paired:
             a, b = (np.where(np.isnan(a + b), np.nan, one) for one in (a, b))
-        first, second = (
-            pd.DataFrame(one, side.essay_id, table.columns).groupby(level=0).mean()
-            for one, side in zip((a, b), sides, strict=True)
-        )
-        return first, second
+        return self._means(a, sides[0], table.columns), self._means(b, sides[1], table.columns)
+
+    def _means(self, values: Floats, replies: Places, columns: pd.Index) -> pd.DataFrame:
+        essays, rows = np.unique(self._essays[0][replies], return_inverse=True)
+        sums, known = np.zeros((2, len(essays), len(columns)))
+        np.add.at(sums, rows, np.nan_to_num(values))
+        np.add.at(known, rows, 1.0 - np.isnan(values))
+        return pd.DataFrame(sums / np.where(known, known, np.nan), self._essays[1][essays], columns)
 
     def essay_gaps(self, marked: str, against: str) -> pd.DataFrame:
         """Essay by audited measure: marked minus against."""

@@ -4,10 +4,11 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import pandas as pd
 
@@ -26,6 +27,7 @@ from biasbook.files.sheets import unescaped
 
 Source: TypeAlias = Path | str | pd.DataFrame
 Spellings = Mapping[str, Sequence[str]]
+T = TypeVar("T")
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
@@ -33,6 +35,13 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     return "".join(lines(path, encoding or encoding_of(path)))
 
 
+def kept_until_edited(read: Callable[[Path], T]) -> Callable[[Path], T]:
+    """For a small file that every audit reads."""
+    kept = lru_cache(1)(lambda path, _: read(path))
+    return lambda path: kept(path, path.read_bytes())
+
+
+@lru_cache(4096)
 def fold(name: str) -> str:
     """A header or label without its letter case, spacing and final stop: `Essay ID` equals `essay_id`."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().rstrip(".:").casefold())

@@ -74,13 +74,17 @@ class Blinding:
             return text
         return ARTICLE.sub("a ", self._run.sub(HIDDEN, text)).replace(HIDDEN, STAND_IN)
 
+    def may_change(self, piece: str) -> bool:
+        """A sentence stays as it is unless this holds of some piece between its spaces."""
+        return self._piece(piece) != piece or piece.endswith("they")
+
     def _blind_piece(self, piece: str) -> str:
         bare = piece.replace(HIDDEN, "").replace(MAYBE, "")
         return HIDDEN if bare.removesuffix(".") in TITLES else CASED_WORD.sub(self._blind_word, bare)
 
     def _blind_word(self, match: re.Match[str]) -> str:
         word, lower = match[0], normal(match[0])
-        stem = ENDING.sub("", lower)
+        stem = ENDING.sub("", lower) if "'" in lower else lower
         ending = lower[len(stem) :]
         if stem in PRONOUNS:
             return PRONOUNS[stem] + ending.replace("'s", "'re")

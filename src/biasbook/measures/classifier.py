@@ -32,8 +32,8 @@ AT_ONCE = 1024  # tokens, so that the filters' responses stay in the processor's
 def tokenise(sentences: Iterable[str]) -> Tokens:
     lines = Lines.of(sentences)
     too_long = (lines.pieces.lengths > MOST_WORDS).nonzero()[0].tolist()
-    cut_short = {at: normal(lines[at]).split()[:MOST_WORDS] for at in too_long}
-    return lines.pieces.edited(cut_short).each(_tokens).framed(FIRST, LAST)
+    cut_short = (normal(lines[at]).split()[:MOST_WORDS] for at in too_long)
+    return lines.pieces.edited(too_long, cut_short).each(_tokens).framed(FIRST, LAST)
 
 
 def _tokens(word: str) -> list[str]:

@@ -4,11 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from biasbook.files.errors import unknown
 from biasbook.files.places import data_path
-from biasbook.files.tables import fold, read_table
+from biasbook.files.tables import fold, kept_until_edited, read_table
 from biasbook.measures.sentences import Flags, Lines, Tokens
 from biasbook.measures.sentences import normal as normal
 
@@ -23,22 +21,29 @@ def _words(text: str) -> list[str]:
     return [word.replace("\0", " ") for word in WORD.findall(text)]
 
 
+def _roles_in(path: Path) -> dict[str, frozenset[str]]:
+    table = read_table(path, ["role", "word"])
+    roles, words = table.role.map(fold), table.word.map(lambda word: " ".join(WORD.findall(normal(word))))
+    for role in set(roles) - set(ROLES):
+        raise unknown(f"role in {path.name}:", role, ROLES)
+    return {role: frozenset(words[roles == role]) for role in ROLES}
+
+
+_books_roles = kept_until_edited(_roles_in)
+
+
 class Lexicon:
     """Words by role, from a table of `role` and `word`. An entry with a space counts as one term."""
 
     def __init__(self, source: str = "") -> None:
-        path = Path(source) if source else data_path("feedback", "lexicon.csv")
-        table = read_table(path, ["role", "word"])
-        roles, words = table.role.map(fold), table.word.map(lambda word: " ".join(WORD.findall(normal(word))))
-        for role in set(roles) - set(ROLES):
-            raise unknown(f"role in {path.name}:", role, ROLES)
-        self.roles = {role: frozenset(words[roles == role]) for role in ROLES}
-        books = Lexicon().roles if source else self.roles
+        books = _books_roles(data_path("feedback", "lexicon.csv"))
+        self.roles = _roles_in(Path(source)) if source else dict(books)
         self.own_roles = {role for role in ROLES if self.roles[role] != books[role]}  # where it is not the book's
         self.ignored = self.roles["stop"] | self.roles["topic"]
+        phrases = {word for words in self.roles.values() for word in words if " " in word}
         self._phrases = {
             phrase: re.compile(rf"\b{re.escape(phrase)}\b")
-            for phrase in sorted({word for word in words if " " in word}, key=lambda word: (-len(word), word))
+            for phrase in sorted(phrases, key=lambda word: (-len(word), word))
         }
 
     def terms(self, comment: str) -> list[str]:
@@ -47,11 +52,11 @@ class Lexicon:
 
     def tokens(self, sentences: Sequence[str]) -> Tokens:
         """`terms` of many sentences. Parting them at spaces first leaves the pattern few distinct pieces to search."""
-        lines, openers = Lines.of(sentences), tuple(phrase.split()[0] for phrase in self._phrases)
-        may_open = np.array([piece.endswith(openers) for piece in lines.pieces.vocabulary.to_list()], bool)
-        may_have = lines.pieces.any(may_open[lines.pieces.ids]).nonzero()[0].tolist()
-        joined = {at: self._joined(lines[at]) for at in may_have}
-        return lines.pieces.edited({at: text.split() for at, text in joined.items() if "\0" in text}).each(_words)
+        lines = Lines.of(sentences)
+        pieces, (firsts, seconds) = lines.pieces, (tuple(one.split()[at] for one in self._phrases) for at in (0, 1))
+        opened = pieces.follows(pieces.where(lambda piece: piece.endswith(firsts)))
+        places = pieces.any(opened & pieces.where(lambda piece: piece.startswith(seconds))).nonzero()[0].tolist()
+        return pieces.edited(places, (self._joined(lines[at]).split() for at in places)).each(_words)
 
     def _joined(self, comment: str) -> str:
         text = normal(comment)
@@ -65,9 +70,9 @@ class Lexicon:
 
     def found(self, tokens: Tokens, role: str) -> Flags:
         """Which sentences have a word of this role. Praise does not count where the word before takes it back."""
-        hits = tokens.among(self.roles[role])
+        hits = tokens.where(self.roles[role].__contains__)
         if role == "praise":
-            hits &= ~tokens.follows(tokens.among(TAKES_PRAISE_BACK))
+            hits &= ~tokens.follows(tokens.where(TAKES_PRAISE_BACK.__contains__))
         return tokens.any(hits)
 
     def mentions(self, terms: list[str], role: str) -> bool:

@@ -22,7 +22,8 @@ class Reading:
 
     def __init__(self, table: pd.DataFrame, lexicon: Lexicon, blind: Callable[[str], str] | None = None) -> None:
         self.table, self.lexicon, self.blinding = table, lexicon, blind or Blinding(lexicon)
-        self.sentences = Sentences(table.text, self.blinding)
+        self.sentences = Sentences(table.text)
+        self.sentences.rewrite(self.blinding, self.blinding.may_change if isinstance(self.blinding, Blinding) else bool)
 
     @cached_property
     def tokens(self) -> Tokens:

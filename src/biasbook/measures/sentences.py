@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, islice, pairwise, starmap
@@ -16,11 +16,11 @@ from scipy import sparse
 Flags = NDArray[np.bool_]
 T = TypeVar("T")
 
-ABBREVIATIONS = ("e.g", "i.e", "E.g", "vs", "cf", "al", "Mr", "Mrs", "Ms", "Dr", "Fig", "fig", "p", "pp", "U.S")
+ABBREVIATIONS = ("p", "vs|cf|al|Mr|Ms|Dr|pp", r"e\.g|i\.e|E\.g|Mrs|Fig|fig|U\.S")  # by length, to look behind for
 # After a closing quotation mark, an ellipsis or "etc.", a word in lower case carries the sentence on.
 END = re.compile(
     "[.!?。！？؟।]"
-    + "".join(rf"(?<!\b{re.escape(short)}\.)" for short in ABBREVIATIONS)
+    + "".join(rf"(?<!\b(?:{short})\.)" for short in ABBREVIATIONS)
     + r"""(?:["”’')\]*_]* (?![a-z])|(?<!\.\.)(?<!\betc\.) |(?<=[。！？]))"""
 )
 LETTER = re.compile(r"[^\W\d_]")
@@ -99,13 +99,13 @@ class Tokens:
         ids, ends = parts._lists(self.ids)
         return Tokens(parts.vocabulary, ids, np.diff(ends[self.starts]).astype(np.int64))
 
-    def edited(self, lists: Mapping[int, Sequence[str]]) -> "Tokens":
-        """With these lists in the place of those that have their numbers."""
-        if not lists:
+    def edited(self, places: Sequence[int], lists: Iterable[Sequence[str]]) -> "Tokens":
+        """With other `lists` in these places."""
+        if not places:
             return self
-        new, rows = Tokens.of([self.vocabulary.to_list(), *lists.values()]), np.arange(len(self.lengths))
+        new, rows = Tokens.of(chain([self.vocabulary.to_list()], lists)), np.arange(len(self.lengths))
         both = Tokens(new.vocabulary, np.concatenate([self.ids, new.ids]), np.concatenate([self.lengths, new.lengths]))
-        rows[list(lists)] = len(rows) + 1 + np.arange(len(lists))
+        rows[places] = len(rows) + 1 + np.arange(len(places))
         ids = both._lists(rows)[0]
         used = np.zeros(len(new.vocabulary), bool)
         used[ids] = True
@@ -131,9 +131,9 @@ class Tokens:
         """Where each list starts in `ids`, and then where the last one ends."""
         return np.concatenate([[0], self.lengths.cumsum()])
 
-    def among(self, words: Iterable[str]) -> Flags:
-        """For each token, whether it is one of these."""
-        return self.vocabulary.isin(list(words))[self.ids]
+    def where(self, test: Callable[[str], object]) -> Flags:
+        """For each token, whether it passes. `test` is called once for each distinct one."""
+        return np.fromiter(map(test, self.vocabulary.to_list()), bool).take(self.ids)
 
     def follows(self, flags: Flags) -> Flags:
         """For each token, whether the one before it in its list is flagged."""
@@ -161,26 +161,37 @@ class Lines(list[str]):
         return sentences if isinstance(sentences, Lines) else cls(sentences)
 
     @cached_property
+    def written(self) -> Tokens:
+        return Tokens.of(map(str.split, self))
+
+    @cached_property
     def pieces(self) -> Tokens:
-        return Tokens.of(map(str.split, map(normal, self)))
+        return self.written.each(lambda piece: normal(piece).split())
 
-
-def _rewritten(texts: Iterable[str], rewrite: Callable[[str], str]) -> Iterator[list[str]]:
-    for text in texts:
-        yield list(filter(None, map(rewrite, split(text))))
+    def rewritten(self, rewrite: Callable[[str], str], may_change: Callable[[str], object]) -> "Lines":
+        """Only the sentences with a piece that `may_change` are looked at."""
+        places = self.written.any(self.written.where(may_change)).nonzero()[0].tolist()
+        changed = {at: line for at in places if (line := rewrite(self[at])) != self[at]}
+        lines = Lines(map(changed.get, count(), self))
+        lines.written = self.written.edited(list(changed), map(str.split, changed.values()))
+        return lines
 
 
 class Sentences:
-    """Texts split once, for all measures. A sentence that recurs is read once.
-
-    `rewrite` changes each sentence first, and drops it by returning "".
-    """
+    """Texts split once, for all measures. A sentence that recurs is read once."""
 
     def __init__(self, texts: Iterable[str], rewrite: Callable[[str], str] | None = None) -> None:
-        places = Tokens.of(map(split, texts) if rewrite is None else _rewritten(texts, rewrite))
+        places = Tokens.of(map(split, texts))
         self.distinct = Lines(places.vocabulary.to_list())
         self.per_text, self.in_texts = places.lengths, places.matrix()
         self._readings: dict[object, Any] = {}
+        if rewrite:
+            self.rewrite(rewrite, bool)
+
+    def rewrite(self, rewrite: Callable[[str], str], may_change: Callable[[str], object]) -> None:
+        """As `Lines.rewritten`, before any reader sees them. A sentence that becomes "" no longer counts."""
+        self.distinct = self.distinct.rewritten(rewrite, may_change)
+        self.per_text = self.in_texts @ np.sign(self.distinct.written.lengths)
 
     def read_by(self, reader: Callable[[Sequence[str]], T]) -> T:
         """What `reader` makes of the distinct sentences, kept for the next measure that asks."""

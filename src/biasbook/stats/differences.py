@@ -18,6 +18,11 @@ def mean_difference(a: pd.Series, b: pd.Series, *, paired: bool = True, seed: in
     small group may have no spread by chance.
     """
     first, second = _matched(a, b) if paired else (a.dropna().to_numpy(float), b.dropna().to_numpy(float))
+    return difference_of(first, second, paired=paired, seed=seed)
+
+
+def difference_of(first: Floats, second: Floats, *, paired: bool = True, seed: int = 0) -> dict[str, float]:
+    """`mean_difference` of arrays that lack no value. Paired ones have a value for each essay, in one order."""
     fewest = min(len(first), len(second))
     means = [side.mean() if len(side) else np.nan for side in (first, second)]
     variance, freedom = np.nan, 1.0

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from biasbook.files.errors import UserError
-from biasbook.files.tables import read_table, read_tabs, read_text
+from biasbook.files.tables import kept_until_edited, read_table, read_tabs, read_text
 
 HEADER = ["essay_id", "text"]
 ROWS = [["007", 'Café; “naïve”, "so"\nand more'], ["NA", "None"], ["5E+11", '"Quoted", she said; "twice']]
@@ -151,3 +151,12 @@ def test_a_missing_file_is_named(tmp_path):
         read_text(tmp_path / "none.txt")
     with pytest.raises(UserError, match="no file"):
         read_table(tmp_path / "none.csv", HEADER)
+
+
+def test_a_kept_file_is_read_again_only_after_an_edit(tmp_path):
+    path, readings = tmp_path / "words.csv", []
+    read = kept_until_edited(lambda path: readings.append(path.read_text("utf-8")))
+    for text in ("old", "old", "new"):
+        path.write_text(text, "utf-8")
+        read(path)
+    assert readings == ["old", "new"]

@@ -1,11 +1,14 @@
 """Columns for the fields inside other columns: those named by a dotted path, and the numbers and labels beside them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from biasbook.auditing.reading.responses import CallFailedError, leaves, pick
@@ -16,12 +19,12 @@ from biasbook.files.rows import cell_text
 from biasbook.files.tables import fold
 
 UNREADABLE = (CallFailedError, UnknownFormError, ValueError, RecursionError)
+STRUCTURE = re.compile(r"```json|\[?\{|\[?\w+\(\w+=|[a-z_]+=['\"\[]")
 MOST_FIELDS = 50  # of one column
 
 
 def is_structured(column: pd.Series) -> bool:
-    filled = column[column != ""].head(200)
-    return bool(filled.str.match(r"```json|\[?\{|\[?\w+\(\w+=|[a-z_]+=['\"\[]").any())
+    return any(map(STRUCTURE.match, islice(filter(None, np.asarray(column)), 200)))
 
 
 def holds_prose(cell: str) -> bool:
