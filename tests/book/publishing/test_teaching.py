@@ -56,7 +56,7 @@ def check_findings(chapter, recorded):
         ("calibration/table6_on_nothing", "effect"),
         ("audit/story", "effect"),
         ("first_hour/gaps", "gap"),
-        ("first_hour/audits", "effect"),
+        ("first_hour/tutor", "effect"),
     ],
 )
 def test_a_flipped_sign_fails_the_chapter(table, column):
