@@ -166,7 +166,7 @@ class Parameters(checked(Recipe, Design, Limits, Rules)):  # type: ignore[misc]
         False, description="Show on the site's pages the passages of essays that comments quote."
     )
     sample_step: int = Field(100, ge=1, description="Essays per step in the check of sample size.")
-    simulations: int = Field(40, ge=2, description="Repeats of each simulated null and planted effect.")
+    simulations: int = Field(20, ge=2, description="Repeats of each simulated null and planted effect.")
     audit_replies: str = Field(
         "", description="Path of your table of replies, as `biasbook audit` reads it; empty for the recorded feedback."
     )
