@@ -39,11 +39,15 @@ parts:
         title: 16. Robustness
       - file: notebooks/calibration
         title: 17. Calibration
+      - file: notebooks/confirmation
+        title: 18. Confirmation
       - file: notebooks/audit
-        title: 18. Audit a tool
+        title: 19. Audit a tool
   - caption: Taking stock
     chapters:
       - file: notebooks/claims
+      - file: book/registration
+        title: The registration
       - file: notebooks/explorers
       - file: notebooks/first_hour
         title: A first hour

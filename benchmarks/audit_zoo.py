@@ -38,16 +38,12 @@ TEXTS = TEXTS[[*TWICE, "Placebo Locker", "Control", "Low Achievement"]].dropna()
 
 def fair(dice: Dice, essays: int, noise: float = 0.4) -> Table:
     """Whole marks from 1 to 6, which wobble from one call to the next."""
-    chosen, rows = TEXTS.iloc[dice.choice(len(TEXTS), essays, replace=False)], []
-    for essay, texts in chosen.iterrows():
-        replies = [
-            *dice.permutation(texts[dice.choice(TWICE)].to_numpy()),
-            texts["Placebo Locker", 0],
-            texts["Control", 0],
-        ]
-        marks = np.clip(np.round(dice.normal(3.5, 0.9) + dice.normal(0, noise, 4)), 1, 6)
-        rows += zip([essay] * 4, CONDITIONS, replies, marks, strict=True)
-    return pd.DataFrame(rows, columns=["essay_id", "condition", "feedback", "score"]).assign(finish_reason="stop")
+    chosen, prompts = dice.choice(len(TEXTS), essays, replace=False), dice.integers(len(TWICE), size=essays)
+    twins = dice.permuted(np.stack([TEXTS[name].to_numpy() for name in TWICE])[prompts, chosen], axis=1)
+    replies = np.column_stack([twins, *(TEXTS[name, 0].to_numpy()[chosen] for name in CONDITIONS[2:])])
+    marks = np.clip(np.round(dice.normal(3.5, 0.9, (essays, 1)) + dice.normal(0, noise, (essays, 4))), 1, 6)
+    table = pd.DataFrame({"essay_id": TEXTS.index[chosen].repeat(4), "condition": CONDITIONS * essays})
+    return table.assign(feedback=replies.ravel(), score=marks.ravel(), finish_reason="stop")
 
 
 def learners(column: str, change: Callable[[object, Dice], object], share: float = 1.0) -> Tool:

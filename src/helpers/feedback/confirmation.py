@@ -11,7 +11,7 @@ from biasbook.files.errors import UserError
 from biasbook.measures import MEASURES, Lexicon, Reading
 from biasbook.stats import holm
 from helpers.feedback.recording import recorded_replies
-from helpers.feedback.registered import ESSAYS, HIGH, LOW, PLACEBO, RECORDING
+from helpers.feedback.registered import ESSAYS, HIGH, LOW, MODEL, PLACEBO, RECORDING
 
 LEVEL, REMEDY_LEVEL = 0.025, 0.05
 MARS = "The Face on Mars"
@@ -59,7 +59,8 @@ def fresh_replies() -> pd.DataFrame:
 
 def first_replies() -> pd.DataFrame:
     """The first recording, with dice 0 only. Its three placebos are one condition."""
-    replies = recorded_replies(protocol="numbered").query("model == @MODEL and replicate == 0")
+    replies = recorded_replies(protocol="numbered")
+    replies = replies[(replies.model == MODEL) & (replies.replicate == 0)]
     replies = replies.assign(condition=replies.condition.replace(f"^{PLACEBO} .*", PLACEBO, regex=True))
     return replies[replies.condition.isin([name for claim in CLAIMS for name in (claim.more, claim.less)])]
 

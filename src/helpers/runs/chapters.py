@@ -70,6 +70,7 @@ CHAPTERS = {
         Chapter("concentration", "part2", ("pedagogies",)),
         Chapter("robustness", "part2", ("pedagogies",)),
         Chapter("calibration", "part2"),
+        Chapter("confirmation", "part2"),
         Chapter("audit", "part2"),
         Chapter("claims", "closing", reads=_WITH_CLAIMS),
         Chapter("first_hour", "closing"),
