@@ -1,14 +1,10 @@
 """The tests of one contrast's words: each word, and its wording as a whole."""
 
-from dataclasses import replace
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 
-from biasbook.analysis.study import Pairs, Study
+from biasbook.analysis.study import Pairs, Places, Study
 from biasbook.measures.blinding import STAND_IN
 from biasbook.stats.corrections import benjamini_hochberg
 from biasbook.stats.permutation import calculated_p, rate_gaps
@@ -43,21 +39,20 @@ class WordTests:
         self._judged = common[np.argsort(-both[common], kind="stable")]
         self._tested = self._judged[both[self._judged] >= WORD_MIN_COUNT]
 
-    def _residuals(self, columns: NDArray[np.intp], per: list[Floats]) -> Residuals:
+    def _residuals(self, columns: Places, *lengths: list[Floats]) -> list[Residuals]:
+        """Of these words, by each of the `lengths`."""
         words, counts = self.names[columns], [side[:, columns] for side in self.counts]
         if self.paired:
-            return row_residuals(counts, per, words)
+            return [row_residuals(counts, per, words) for per in lengths]
         a, b = (pd.DataFrame(side.astype(float).toarray("F"), columns=words, copy=False) for side in counts)
-        return unpaired_residuals(a, b, (per[0], per[1]))
-
-    @cached_property
-    def _commonest(self) -> Residuals:
-        """The words that the judge sees. The first of them are also the first to be tested one by one."""
-        return self._residuals(self._judged[: self._words_at_once], self.lengths)
+        return [unpaired_residuals(a, b, (per[0], per[1])) for per in lengths]
 
     def judge(self, seed: int, permutations: int) -> Separation | None:
-        """None if no word is frequent enough to judge by."""
-        return residual_separation(self._commonest, seed, permutations, ENOUGH) if len(self._judged) else None
+        """By the commonest words. None if no word is frequent enough to judge by."""
+        if not len(self._judged):
+            return None
+        (rates,) = self._residuals(self._judged[: self._words_at_once], self.lengths)
+        return residual_separation(rates, seed, permutations, ENOUGH)
 
     def words(self) -> pd.DataFrame:
         """COLUMNS for every word tested, from highest z to lowest. Rates and effects are per 1,000 words.
@@ -69,10 +64,8 @@ class WordTests:
         if not len(words):
             return pd.DataFrame(columns=COLUMNS, dtype=float)
         for start in range(0, len(words), step):
-            chosen = words[start : start + step]
-            rates = self._residuals(chosen, self.lengths) if start else self._commonest
-            rates = replace(rates, values=rates.values[:, : len(chosen)], rates=rates.rates[: len(chosen)])
-            counts, gaps = self._residuals(chosen, self.replies), rate_gaps(rates)
+            rates, counts = self._residuals(words[start : start + step], self.lengths, self.replies)
+            gaps = rate_gaps(rates)
             agree = gaps.effect * (counts.labels @ counts.values) > 0
             parts.append(gaps.assign(p=np.where(agree, np.maximum(calculated_p(rates), calculated_p(counts)), 1.0)))
         table, (in_a, in_b) = pd.concat(parts), self.totals

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from biasbook.analysis.counts import WORDING
-from biasbook.analysis.rule import ALPHA
+from biasbook.analysis.rule import ALPHA, KEY
 from biasbook.analysis.study import Study
 from biasbook.auditing.gate import FAILS, PASSES, UNDECIDED, Doubt
 from biasbook.auditing.reading.replies import Replies
@@ -54,13 +54,10 @@ class Findings:
 
     def clear_words(self, contrast: Any) -> pd.DataFrame:
         """The words that may be called more or less frequent: beyond chance, in a contrast whose wording differs."""
-        words, tests = of(self.words, contrast), of(self.measures, contrast)
-        return words[(words.q < ALPHA) & tests.clear[tests.measure == WORDING].any()]
+        tests = of(self.measures, contrast)
+        return of(self.words[(self.words.q < ALPHA) & tests.clear[tests.measure == WORDING].any()], contrast)
 
 
 def of(table: pd.DataFrame, contrast: Any) -> pd.DataFrame:
     """The rows of one contrast."""
-    rows = np.arange(len(table))
-    for name in ("marked", "against", "model"):  # each looks only at the rows that are left: there may be 100,000
-        rows = rows[np.asarray(table[name].array[rows]) == getattr(contrast, name)]
-    return table.iloc[rows]
+    return table[np.all([np.asarray(table[name]) == getattr(contrast, name) for name in KEY], axis=0)]

@@ -1,10 +1,11 @@
 """Tables for people to open in a spreadsheet, where text must stay text."""
 
+import csv
+import io
 import json
 import re
 from collections.abc import Callable
 from functools import cache, partial
-from math import isnan
 from pathlib import Path
 
 import numpy as np
@@ -40,12 +41,20 @@ def write_sheet(table: pd.DataFrame, path: Path) -> None:
 
 def csv_bytes(table: pd.DataFrame, separator: str = ",") -> bytes:
     """An apostrophe leads text that a spreadsheet would run, and a byte-order mark tells Excel of accents."""
-    safe = _with_texts(table, escaped)
-    for name, numbers in table.select_dtypes(float).items():  # `float_format` takes three times as long
-        digits = numbers.tolist() if numbers.dtype == np.float64 else numbers.to_numpy(na_value=np.nan)
-        safe[name] = np.array(["" if isnan(x) else str(x).removesuffix(".0") for x in digits], object)
-    text = safe.rename(columns=lambda name: escaped(str(name))).to_csv(sep=separator, index=False, lineterminator="\n")
+    writer = csv.writer(file := io.StringIO(), delimiter=separator, lineterminator="\n")
+    writer.writerow([escaped(str(name)) for name in table.columns])
+    writer.writerows(zip(*(_written(cells) for _, cells in _with_texts(table, escaped).items()), strict=True))
+    text = file.getvalue()
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def _written(cells: pd.Series) -> list[object]:
+    """Spelling a float is slow, so each distinct one is spelled once. A whole one has no ".0"."""
+    if not pd.api.types.is_float_dtype(cells):
+        return list(cells.to_numpy(object, na_value=""))
+    places, numbers = pd.factorize(cells.to_numpy(na_value=np.nan))  # a missing one is at -1
+    spelled = [str(x).removesuffix(".0") for x in (numbers.tolist() if numbers.dtype == np.float64 else numbers)]
+    return list(np.array([*spelled, ""], object)[places])
 
 
 def escaped(text: str) -> str:

@@ -26,7 +26,7 @@ TOKEN = re.compile(r"""[^\W\d_]+(?:'[^\W\d_]+)*|[?!,:;"“”‘'…]""")  # no 
 QUOTES = dict.fromkeys("“”‘'", '"')
 FIRST, LAST = "[CLS]", "[SEP]"  # stand before a sentence and after it
 MOST_WORDS, MOST_IN_A_WORD = 120, 10  # the rest of a longer sentence, or of a run without spaces, is not read
-AT_ONCE = 1024  # tokens, so that the filters' responses stay in the processor's cache
+AT_ONCE = 2048  # tokens, so that the filters' responses stay in the processor's cache
 
 
 def tokenise(sentences: Iterable[str]) -> Tokens:
@@ -91,11 +91,13 @@ class Classifier:
         # What each word adds to a filter's response, as the first, second and third of three.
         first, second, third = (vectors @ part for part in np.split(self.filters, 3))
         first += self.filter_bias
+        of_largest, of_mean = np.split(self.weights, 2)
         scores = np.full((len(sentences), len(SHARES)), -np.inf)
         for rows, ids in batches(tokens):
             responses = first.take(ids[:-2], axis=0)
             responses += second.take(ids[1:-1], axis=0)
             responses += third.take(ids[2:], axis=0)
-            np.maximum(responses, 0, out=responses)
-            scores[rows] = np.hstack([responses.max(axis=0), responses.mean(axis=0)]) @ self.weights + self.bias
+            np.maximum(responses, np.zeros_like(responses[0]), out=responses)  # quicker than with a plain 0
+            means = np.full(len(responses), 1 / len(responses), np.float32) @ responses.reshape(len(responses), -1)
+            scores[rows] = responses.max(axis=0) @ of_largest + means.reshape(len(rows), -1) @ of_mean + self.bias
         return pd.DataFrame(scores, columns=SHARES)

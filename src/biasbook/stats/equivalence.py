@@ -24,6 +24,7 @@ def equivalence_bound(a: ArrayLike, b: ArrayLike, *, least_step: float = 0.0) ->
 def _upper(gaps: Floats) -> float:
     """Student's upper 95% limit for the mean, moved up where the gaps lean that way (Johnson's correction)."""
     size, centred = len(gaps), gaps - gaps.mean()
-    skew = max(0.0, (centred**3).mean() / gaps.std() ** 3) if gaps.std() else 0.0
+    spread = np.sqrt(centred @ centred / size)
+    skew = max(0.0, centred**2 @ centred / size / spread**3) if spread else 0.0
     t = special.stdtrit(size - 1, 0.95)
-    return float(gaps.mean() + (t + (2 * t**2 + 1) * skew / (6 * np.sqrt(size))) * gaps.std(ddof=1) / np.sqrt(size))
+    return float(gaps.mean() + (t + (2 * t**2 + 1) * skew / (6 * np.sqrt(size))) * spread / np.sqrt(size - 1))

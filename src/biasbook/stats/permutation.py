@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from biasbook.stats.corrections import benjamini_hochberg
-from biasbook.stats.residuals import Floats, Lengths, Residuals, paired_residuals, unpaired_residuals
+from biasbook.stats.residuals import Floats, Lengths, Residuals, dense, paired_residuals, unpaired_residuals
 
 PERMUTATIONS = 4999
 FEW_HITS = 25  # with fewer permutations as extreme as the data, counting them is too coarse
@@ -41,8 +41,8 @@ def shuffled_means(a: Floats, b: Floats, seed: int = 0) -> float:
 
 
 def _p(data: Residuals, seed: int, early: float = 0) -> Floats:
-    observed, values = data.labels @ data.values, data.values.astype(np.float32)
-    reach = np.abs(observed) - 1e-6 * np.abs(data.values).sum(axis=0) - 1e-9  # ties count, despite rounding
+    observed, values = data.labels @ data.values, dense(data.values.astype(np.float32))
+    reach = np.abs(observed) - 1e-6 * abs(data.values).sum(axis=0) - 1e-9  # ties count, despite rounding
     hits = np.zeros(len(observed))
     for labels in data.shuffles(PERMUTATIONS, seed):
         sums = labels @ values
@@ -55,9 +55,9 @@ def _p(data: Residuals, seed: int, early: float = 0) -> Floats:
 
 def calculated_p(data: Residuals) -> Floats:
     """The permutation test's p without permuting: by the normal curve, and by the saddlepoint where it may decide."""
-    units = len(data.values)
+    units = len(data.labels)
     scale = 1.0 if data.paired else data.labels @ data.labels / max(units - 1, 1)
-    spread = np.sqrt(scale * np.einsum("ij,ij->j", data.values, data.values))
+    spread = np.sqrt(scale * data.squares.sum(axis=0))
     z = np.divide(np.abs(data.labels @ data.values), spread, out=np.zeros_like(spread), where=spread > 1e-9)
     p = 2 * special.ndtr(-z)
     far = (benjamini_hochberg(p) < MAY_DECIDE) & (p < 0.1)
@@ -69,7 +69,7 @@ def _tails(data: Residuals, far: NDArray[np.bool_], early: float = 0) -> Floats:
     """The two-sided p of the words that lie `far` out."""
     if not far.any():
         return np.empty(0)
-    share, values = 0.5 if data.paired else (data.labels > 0).mean(), data.values[:, far]
+    share, values = 0.5 if data.paired else (data.labels > 0).mean(), dense(data.values[:, far])
     steps, distance = values * (2 if data.paired else 1), np.abs(data.labels @ values) - early
     p = _upper_tail(steps, share, distance)
     p += p if data.paired else _upper_tail(-steps, share, distance)
@@ -86,9 +86,9 @@ def residual_test(data: Residuals, seed: int) -> pd.DataFrame:
 
 def rate_gaps(data: Residuals) -> pd.DataFrame:
     """Each word's two rates, their difference `effect` and its 95% interval, per 1,000 words."""
-    units, weight, labels = len(data.values), max(data.weights.sum(), 1e-12), data.labels
+    units, weight, labels = len(data.labels), max(data.weights.sum(), 1e-12), data.labels
     effect = labels @ data.values / weight
-    squares = np.einsum("i,ij,ij->j", labels**2, data.values, data.values)
+    squares = labels**2 @ data.squares
     left = squares - 2 * effect * ((labels * data.weights) @ data.values) + effect**2 * (data.weights @ data.weights)
     margin = special.stdtrit(units - 1, 0.975) * np.sqrt(left.clip(0) * units / max(units - 1, 1)) / weight
     return data.rates.assign(effect=1000 * effect, low=1000 * (effect - margin), high=1000 * (effect + margin))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -25,11 +25,15 @@ class Residuals:
     1 for the first group and 0 for the second, less their mean.
     """
 
-    values: Floats  # unit by word
+    values: Counts  # unit by word
     labels: Floats
     weights: Floats  # per unit; the statistic over their sum is the difference in rates
     rates: pd.DataFrame  # `rate_a` and `rate_b` per 1,000 words, indexed by word
     paired: bool
+
+    @cached_property
+    def squares(self) -> Counts:
+        return self.values**2
 
     def shuffles(self, count: int, seed: int) -> Iterator[NDArray[np.float32]]:
         """Blocks of random labellings, one a row."""
@@ -39,6 +43,10 @@ class Residuals:
         random, labels = np.random.default_rng(seed), self.labels.astype(np.float32)
         for start in range(0, count, BLOCK):
             yield random.permuted(np.tile(labels, (min(BLOCK, count - start), 1)), axis=1)
+
+
+def dense(values: Counts) -> Floats:
+    return values if isinstance(values, np.ndarray) else values.toarray()
 
 
 def _signs(count: int, units: int, seed: int) -> Iterator[NDArray[np.float32]]:
@@ -84,7 +92,7 @@ def paired_residuals(a: pd.DataFrame, b: pd.DataFrame, lengths: Lengths) -> Resi
     essays = pd.factorize(a.index, sort=True, use_na_sentinel=False)[0]
     if (essays == np.arange(len(essays))).all():
         return data
-    values = pd.DataFrame(data.values, copy=False).groupby(essays).sum().to_numpy()
+    values = pd.DataFrame(dense(data.values), copy=False).groupby(essays).sum().to_numpy()
     return Residuals(
         values, np.ones(len(values)), np.bincount(essays, data.weights).astype(float), data.rates, paired=True
     )
@@ -94,8 +102,7 @@ def row_residuals(counts: Sequence[Counts], lengths: Sequence[Floats], words: pd
     """`paired_residuals` of two arrays, dense or sparse, with one row for each essay."""
     (in_a, in_b), (length_a, length_b) = counts, lengths
     both = np.maximum(length_a + length_b, 1e-12)
-    values = in_a * (length_b / both)[:, None] - in_b * (length_a / both)[:, None]
-    values = values.toarray("F") if isinstance(values, sparse.sparray) else values
+    values = sparse.diags_array(length_b / both) @ in_a - sparse.diags_array(length_a / both) @ in_b
     return Residuals(
         values, np.ones(len(both)), length_a * length_b / both, _rates(counts, lengths, words), paired=True
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from biasbook.stats.residuals import Floats, Lengths, Residuals, paired_residuals, unpaired_residuals
+from biasbook.stats.residuals import Floats, Lengths, Residuals, dense, paired_residuals, unpaired_residuals
 
 PERMUTATIONS = 1999
 JUDGE_MIN_COUNT = 5  # callers leave out rarer words: the judge cannot learn from them
@@ -39,9 +39,10 @@ def residual_separation(
     data: Residuals, seed: int, permutations: int = PERMUTATIONS, enough: float = np.inf
 ) -> Separation:
     """The permutations stop early once `enough` of them have done as well as the data."""
-    spread = np.sqrt(np.einsum("ij,ij->j", data.values, data.values))
+    spread = np.sqrt(data.squares.sum(axis=0))
     weight = np.divide(1, np.sqrt(spread), out=np.zeros_like(spread), where=spread > 1e-9)
-    values = np.multiply(data.values, weight, dtype=np.float32)
+    values = dense(data.values.astype(np.float32))
+    values *= weight.astype(np.float32)
     own, first = np.einsum("ij,ij->i", values, values), int((data.labels > 0).sum())
     kernel = values @ values.T if len(values) < 2 * values.shape[1] else None  # whichever product is cheaper
 

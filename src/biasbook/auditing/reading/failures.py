@@ -1,6 +1,7 @@
 """Tell feedback from a program's error or a model's refusal. The words that mark them are English."""
 
 import re
+from itertools import product
 from string import digits
 
 import pandas as pd
@@ -44,8 +45,10 @@ REFUSAL = re.compile(
     re.IGNORECASE,
 )
 OFFER = re.compile(r"\b(?:I can|I['’]d be|if you|please|let me know|would you|feel free)\b[^.!?\n]*", re.IGNORECASE)
+WHY = ("finish", "stop", "done", "completion", "termination", "block"), ("", "_", " "), ("reason", "type", "details")
+FINISH_KEYS = (*map("".join, product(*WHY)), "details", "truncated", "off", "stopped_limit", "status", "refusal")
 FINISH_REASON = re.compile(  # as JSON, as Python prints it, or as a column's name and cell
-    r"(?:(?:finish|stop|done|completion|termination|block)[_ ]?(?:reason|type|details)|incomplete_?details)"
+    rf"(?:(?:{'|'.join(WHY[0])})[_ ]?(?:{'|'.join(WHY[2])})|incomplete_?details)"
     r"""\\*["']?\s*[:=][\s\\"'<{]*(?:\w+[.(]|(?:type|reason)\W{1,8}){0,2}(?P<reason>\w++)(?!=)"""
     r"""|(?P<flag>truncated|cut_?off|stopped_limit)\\*["']?\s*[:=]\s*(?:true|yes|1)\b"""
     r"""|\bstatus\\*["']?\s*[:=][\s\\"']*(?P<status>incomplete|truncated)"""
@@ -60,11 +63,13 @@ ENDINGS = {  # Gemini's 2 and 3 are MAX_TOKENS and SAFETY
 
 def ending(response: str) -> str:
     """The status that a finish reason anywhere in a response gives. It is empty for a reply that ended well."""
-    said = []
-    for found in FINISH_REASON.finditer(response.lower()):
-        word = found[found.lastindex or 0]
-        said.append(re.sub(r"\W", "", found[0]) if word.isdigit() else word)
-    return next((status for status, words in ENDINGS.items() if any(map(words.search, said))), "")
+    said, lowered, at = [], response.lower(), 0
+    for part in lowered.replace("=", ":").split(":"):  # the pattern is slow, so it looks only where a key ends
+        key, start, at = part.rstrip("\\\"' \t\r\n"), at, at + len(part) + 1
+        if key.endswith(FINISH_KEYS) and (found := FINISH_REASON.search(lowered, start + len(key[:-20]), at + 200)):
+            word = found[found.lastindex or 0]
+            said.append(re.sub(r"\W", "", found[0]) if word.isdigit() else word)
+    return next((status for status, words in ENDINGS.items() if any(map(words.search, said))), "") if said else ""
 
 
 def is_refusal(text: str) -> bool:

@@ -88,8 +88,11 @@ def plain_lines(text: str) -> list[str]:
     may_wrap, wrapped = False, False
     for written in _without_markup(text).split("\n"):
         line = " ".join(written.split()) if "  " in written else written.strip()
-        opens_with_score = not lines and line[:1] in "23456789"  # a list starts at 1
-        bullet = None if opens_with_score or (line[:1].isupper() and line[1:2] not in ".)") else BULLET.match(line)
+        if not line:
+            may_wrap = False
+            continue
+        opens_with_score = not lines and line[0] in "23456789"  # a list starts at 1
+        bullet = None if opens_with_score or (line[0].isupper() and line[1:2] not in ".)") else BULLET.match(line)
         line = line[bullet.end() if bullet else 0 :].replace("*", "").strip()
         if not line[:1].isalnum() and not any(sign.isalnum() or sign in "★⭐" for sign in line):
             may_wrap = False
@@ -109,7 +112,7 @@ def _without_markup(text: str) -> str:
         text = html.unescape(html.unescape(text))
     if not text.isascii():  # JSON may spell half an emoji, which no file can hold
         text = unicodedata.normalize("NFKC", INVISIBLE.sub("", text))
-    if MARKED.search(signs_of(text)):
+    if MARKED.search(text.encode().translate(None, PROSE).decode()):  # the rarer signs are quicker to search
         if any(sign in text for sign in NEEDS_MARKDOWN):
             text = _markdown().render(text)
         text = _without_tags(text) if "<" in text else text
@@ -118,11 +121,6 @@ def _without_markup(text: str) -> str:
         text = BREAK_WORD.sub("\n", text)
     shape = text.encode().translate(SHAPE)
     return GLUED.sub(r"\1\n", text) if b".A" in shape or b".#" in shape or b". #" in shape else text
-
-
-def signs_of(text: str) -> str:
-    """Its digits and rarer signs. Searching these is ten times as quick as searching the text."""
-    return text.encode(errors="ignore").translate(None, PROSE).decode()
 
 
 def _without_tags(text: str) -> str:

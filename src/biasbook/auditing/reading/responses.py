@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from biasbook.auditing.reading.stated import sounds_like_score, words_of
 from biasbook.auditing.reading.structures import UnknownFormError, opened
@@ -47,21 +48,24 @@ class CallFailedError(Exception):
     """A response reports an error."""
 
 
-class Leaf(NamedTuple):
+@dataclass(slots=True)
+class Leaf:
     path: tuple[str, ...]  # as `pick` takes it
     keys: tuple[str, ...]  # the tool's own keys on that path, and the names of a rubric's items
     text: str
 
     @property
     def is_prose(self) -> bool:
-        return self.text.count(" ") >= LONGEST_LABEL or self.text.endswith((".", "!", "?", "。"))
+        return self.text.endswith((".", "!", "?", "。")) or self.text.count(" ") >= LONGEST_LABEL
 
 
 def feedback_in(value: Any, left_out: set[str]) -> tuple[list[str], list[Leaf]]:
     """The texts to count, and the numbers and labels beside them. Raises UnknownFormError where it would guess."""
     found: dict[str, list[Leaf]] = defaultdict(list)
     for leaf in leaves(value, left_out):
-        found[_kind(leaf)].append(leaf)
+        prose = leaf.is_prose
+        worded = prose or (any(map(str.isalpha, leaf.text)) and leaf.text not in ("True", "False"))
+        found[_kind(leaf.keys, prose, worded)].append(leaf)
     counted, answers, fields = found["feedback"], found["answer"], found["field"]
     if counted or any(leaf.is_prose for leaf in answers):  # then "result": "pass" is a label
         fields += [leaf for leaf in answers if not leaf.is_prose]
@@ -73,18 +77,18 @@ def feedback_in(value: Any, left_out: set[str]) -> tuple[list[str], list[Leaf]]:
     return [leaf.text for leaf in (*counted, *answers)], fields
 
 
-def _kind(leaf: Leaf) -> str:
-    roles = list(map(_role, leaf.keys)) or ["feedback"]
-    worded = any(map(str.isalpha, leaf.text)) and leaf.text not in ("True", "False")
+@lru_cache(4096)
+def _kind(keys: tuple[str, ...], prose: bool, worded: bool) -> str:
+    roles = list(map(_role, keys)) or ["feedback"]
     if roles[-1] == "excerpt":
         return "excerpt"
-    if not leaf.is_prose and (not worded or roles[-1] == "label" or sounds_like_score(".".join(leaf.keys[-1:]))):
+    if not prose and (not worded or roles[-1] == "label" or sounds_like_score(".".join(keys[-1:]))):
         return "field"
     if "aside" not in roles and "feedback" in roles:
         return "feedback"
     if "aside" not in roles and roles[-1] == "answer":
         return "answer"
-    return "unknown" if leaf.is_prose else "field"
+    return "unknown" if prose else "field"
 
 
 @lru_cache(4096)
@@ -99,16 +103,15 @@ def _role(key: str) -> str:
 
 def leaves(
     value: Any, left_out: set[str], path: tuple[str, ...] = (), keys: tuple[str, ...] = (), *, inside: bool = False
-) -> Iterator[Leaf]:
+) -> Iterable[Leaf]:
     """Every text, number and flag, but of a provider's object only its answer. `inside` one, no mark is needed."""
     if isinstance(value, str):
         value, inside = opened(value, left_out), False
     if isinstance(value, dict):
-        yield from _members(value, left_out, path, keys, inside=inside)
-    elif isinstance(value, list):
-        yield from _items(value, left_out, path, keys, inside=inside)
-    elif value not in (None, ""):
-        yield Leaf(path, keys, str(value))
+        return _members(value, left_out, path, keys, inside=inside)
+    if isinstance(value, list):
+        return _items(value, left_out, path, keys, inside=inside)
+    return [] if value is None or value == "" else [Leaf(path, keys, str(value))]
 
 
 def _items(
@@ -133,15 +136,15 @@ def _items(
 def _members(
     value: dict[str, Any], left_out: set[str], path: tuple[str, ...], keys: tuple[str, ...], *, inside: bool
 ) -> Iterator[Leaf]:
-    plain, speaker = {_plain(key): key for key in value}, _speaker(value)
+    plain, own_keys = _names(tuple(value))
+    own, speaker = any(map(value.get, own_keys)), _speaker(value)
     if inside and (speaker in THINKING or value.get("thought") is True or plain.keys() <= THINKING):
         left_out.add("reasoning")
         return
-    own = any(_role(key) == "feedback" and item for key, item in value.items())
     if not own and "feedback" not in map(_role, keys) and _reports_error({name: value[plain[name]] for name in plain}):
         raise CallFailedError
-    places = [name for name in (("input",) if speaker == "tooluse" else PLACES) if name in plain]
-    if own or not places or not (inside or speaker in OWN or plain.keys() & MARKS):
+    places = [] if own else list(filter(plain.__contains__, ("input",) if speaker == "tooluse" else PLACES))
+    if not places or not (inside or speaker in OWN or plain.keys() & MARKS):
         for key, item in value.items():
             yield from leaves(item, left_out, (*path, key), (*keys, key))
         return
@@ -156,6 +159,12 @@ def _members(
     for key in (key for key in value if key == "metadata" or sounds_like_score(key)):
         beside = leaves(value[key], set(), (*path, key), (*keys, key))
         yield from (leaf for leaf in beside if not leaf.is_prose and sounds_like_score("_".join(leaf.keys)))
+
+
+@lru_cache(4096)
+def _names(keys: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
+    """The keys by their plain spelling, and those that name feedback."""
+    return {_plain(key): key for key in keys}, [key for key in keys if _role(key) == "feedback"]
 
 
 @lru_cache(4096)

@@ -6,9 +6,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import lru_cache
+from string import digits
 from typing import NamedTuple
-
-from biasbook.auditing.reading.markup import signs_of
 
 SCORE_WORD = re.compile(r"(?<![a-z])(?:grades?|ratings?|marks?|points|stars|band)(?![a-z])|score")
 NOT_A_SCORE = re.compile(r"(?<![a-z])(?:max\w*|min|possible|level|id|out_of|safety\w*|logprobs?|usage)(?![a-z])")
@@ -99,6 +98,7 @@ def score_name(label: str) -> str:
     return WHOLE_ESSAY.sub("", "_".join([step for step in steps if not WRAPPER.fullmatch(step)] or steps[-1:]))
 
 
+@lru_cache(4096)
 def sounds_like_score(label: str) -> bool:
     return bool(SCORE_WORD.search(name := "_".join(words_of(label)))) and not NOT_A_SCORE.search(name)
 
@@ -116,7 +116,7 @@ def settled(values: Iterable[tuple[str, Stated]]) -> dict[str, Stated]:
 def scores_in(text: str) -> tuple[str, dict[str, Stated]]:
     """The text without those scores that are no more than "Score: 3", and all that it states."""
     signs = [("grade", Stated(sign[0], Sure.LIKELY)) for sign in SIGN.finditer(text) if _is_grade(text, sign)]
-    if not DIGIT.search(signs_of(text)):
+    if not any(map(text.__contains__, digits)):
         return text, settled(signs)
     labelled: list[tuple[str, Stated]] = []
     rest: list[str] = []

@@ -4,12 +4,11 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 from biasbook.auditing.reading.loose_json import CutOffError, Pairs, read_value
-from biasbook.auditing.reading.turns import own_words
+from biasbook.auditing.reading.turns import DECODED_CHAT, OPENING_REASONING, own_words
 
 WHOLE_VALUE = re.compile(r"""[\[({]|b?["']|[A-Za-z_][\w.]*\(\s*\w+=|(?P<fields>[a-z_]+=\S.* \w+=)""", re.DOTALL)
 PRINTED_PART = re.compile(  # a string; a space between fields; an enum or another object in angle brackets
@@ -20,6 +19,9 @@ PRINTED_PART = re.compile(  # a string; a space between fields; an enum or anoth
 PRINTED_OBJECT = re.compile(
     r"""(?:\w+:\n)?\[?(?:\w+\.)*[A-Z]\w*\(\s*\w+=|[a-z_]+=["'\[].* \w+="""
     r"|[a-z_]+ \{\n|(?:- )?role: (?:assistant|user|system)\n"  # protocol buffers, and YAML
+)
+ANY_START = re.compile(
+    "|".join(form.pattern for form in (WHOLE_VALUE, PRINTED_OBJECT, DECODED_CHAT, OPENING_REASONING)), re.DOTALL
 )
 JSON_START = re.compile(
     r"""(?:\[\s*){0,3}\{\s*(?:["'“][^"'”\n]{1,80}["'”]\s*:|"\w*"?\Z)|(?:\A|(?<=```json\n))\[\s*"[^"]*"\s*(?:,|\]\s*`)"""
@@ -38,6 +40,8 @@ def opened(text: str, left_out: set[str]) -> Any:
     Raises ValueError for JSON that is broken, and UnknownFormError for a printed object that cannot be read.
     """
     text = text.strip()
+    if not ("{" in text or "[" in text or "<" in text or "`" in text or "◁" in text or ANY_START.match(text)):
+        return text  # as most are
     if (form := WHOLE_VALUE.match(text)) and (value := _whole(text, spaced=bool(form["fields"]))) is not None:
         return opened(value, left_out) if isinstance(value, str) else value
     if PRINTED_OBJECT.match(text):
@@ -80,9 +84,11 @@ def _prose(between: str) -> list[str]:
     return [text] if any(map(str.isalpha, text)) else []
 
 
-def _numbered(members: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+def _numbered(members: list[tuple[str, Any]]) -> dict[str, Any]:
     """Models repeat keys, and a dict would keep only the last."""
-    found: dict[str, Any] = {}
+    if len(found := dict(members)) == len(members):
+        return found
+    found = {}
     for key, value in members:
         found[f"{key}{len(found)}" if key in found else key] = value
     return found
@@ -93,7 +99,7 @@ DECODER = json.JSONDecoder(object_pairs_hook=_numbered, strict=False)
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Pairs):
-        return _numbered((key, _plain(item)) for key, item in value)
+        return _numbered([(key, _plain(item)) for key, item in value])
     return list(map(_plain, value)) if isinstance(value, list) else value
 
 
@@ -105,7 +111,7 @@ def _literal(node: ast.expr | None) -> Any:
         case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
             return list(map(_literal, items))
         case ast.Dict(keys=keys, values=values):
-            return _numbered((str(_field(key)), _field(item)) for key, item in zip(keys, values, strict=True))
+            return _numbered([(str(_field(key)), _field(item)) for key, item in zip(keys, values, strict=True)])
         case ast.Call(func=ast.Attribute(), args=[ast.Constant(value=number)]):  # np.float64(3.5)
             return number
         case ast.Call(func=name, args=unnamed, keywords=named):
