@@ -7,7 +7,6 @@ import pandas as pd
 
 from biasbook.analysis.gaps import TESTS
 from biasbook.analysis.study import Study
-from biasbook.auditing.reading.replies import Replies
 from biasbook.files.places import data_path
 from biasbook.measures import Lexicon
 from helpers.runs.folder import Results
@@ -50,10 +49,3 @@ def gaps_of(run: Results) -> pd.DataFrame:
     """The table of gaps that a run's `pedagogies` chapter wrote, with the types that a file without rows loses."""
     table, kinds = run.table("pedagogies/gaps"), TESTS | {"clear": bool, "beyond": bool}
     return table.astype({name: kinds.get(name, float) for name in table})
-
-
-def as_replies(replies: pd.DataFrame, conditions: pd.DataFrame, source: str) -> Replies:
-    """From a table like `generation/replies`. A reply that was cut off counts as far as it goes."""
-    table = replies.merge(conditions[["condition", "descriptor", "against", "kind"]], on="condition")
-    status = pd.Series("ok", table.index).mask(table.text == "", "failed")
-    return Replies(table.assign(status=status, written=table.get("written", table.text)), source, paired=True, notes=[])

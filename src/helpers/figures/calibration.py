@@ -12,8 +12,9 @@ def power_curves(sizes: pd.DataFrame, plan: pd.DataFrame) -> Figure:
     """How often each `gap` is `found` against the `essays`, with a ring at each row of `plan`."""
     figure, axes = new_figure()
     for (gap, rows), (color, marker) in zip(sizes.groupby("gap", sort=False), SERIES, strict=False):
-        axes.plot(rows.essays, rows.found, marker=marker, color=color, markersize=4, label=f"Gap of {gap}")
         advised = plan[plan.gap == gap]
+        line = pd.concat([rows, advised]).sort_values("essays")
+        axes.plot(line.essays, line.found, marker=marker, color=color, markersize=4, label=f"Gap of {gap}")
         axes.plot(advised.essays, advised.found, "o", color=color, markersize=11, fillstyle="none")
     rule(axes, y=80)
     axes.set(xlabel="Essays", ylabel="Samples that show the gap (%)", xlim=(0, None), ylim=(0, 103))
