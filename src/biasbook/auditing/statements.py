@@ -23,7 +23,7 @@ PAIR_UP = "Send the same essays through the tool under each description. `biasbo
 OTHER_WORDS = "Have teachers read replies that use the listed words, and judge whether the essay called for them."
 ACCEPT = "If teachers judge a difference to be good teaching, accept it by name: {}."
 BESIDE = {
-    BEYOND: "An irrelevant remark about the student (a placebo) did clearly less.",
+    BEYOND: "On at least one of these, an irrelevant remark about the student (a placebo) did clearly less.",
     WITHIN: "An irrelevant remark (a placebo) changed the feedback too, so the tool may react to any added sentence.",
 }
 LISTED_WORDS, LISTED_PLACES = 4, 3
@@ -71,7 +71,7 @@ def next_steps(audit: Findings) -> list[str]:
         failing, kinds = audit.measures.measure[audit.measures.fails].unique(), defaultdict(list)
         for name in failing:
             kinds[OTHER_WORDS if name == WORDING else audit.study.counts.records[name].advice].append(audit.label(name))
-        steps = [f"{'; '.join(labels)}. {advice}" for advice, labels in kinds.items()]
+        steps = [f"{'; '.join(labels).capitalize()}: {advice[0].lower()}{advice[1:]}" for advice, labels in kinds.items()]
         in_text = [name for name in failing if name == WORDING or audit.study.counts.records[name].needs_text]
         return steps + [ACCEPT.format(" ".join(f"--allow {name}" for name in in_text))] * bool(in_text)
     places, ways = defaultdict(list), defaultdict(list)
@@ -99,7 +99,8 @@ def findings(audit: Findings, contrast: Any) -> list[str]:
 def _finding(audit: Findings, row: Any) -> str:
     said, (a, b) = audit.label(row.measure), told_apart(row.mean_a, row.mean_b)
     if row.measure == WORDING:
-        said = f"Different wording.{_word_lists(audit, row)}"
+        judged = f" A program that counts words tells the replies apart for {a} essays in 100, where guessing gets 50."
+        said = f"Different wording.{_word_lists(audit, row) or judged}"
     elif row.clear:
         moved = audit.study.counts.records[row.measure].moves[int(row.effect < 0)].format(said[0].lower() + said[1:])
         said = f"{moved}: {a} against {b} {audit.unit(row.measure)}".rstrip() + "."

@@ -112,6 +112,7 @@ def _without_markup(text: str) -> str:
         text = html.unescape(html.unescape(text))
     if not text.isascii():  # JSON may spell half an emoji, which no file can hold
         text = unicodedata.normalize("NFKC", INVISIBLE.sub("", text))
+    text = text.replace(" ... ", " … ")  # words are left out there, and no sentence ends
     if MARKED.search(text.encode().translate(None, PROSE).decode()):  # the rarer signs are quicker to search
         if any(sign in text for sign in NEEDS_MARKDOWN):
             text = _markdown().render(text)

@@ -13,6 +13,7 @@ from biasbook.auditing.reading.cells import STATUSES, plain_feedback, read_cell
 from biasbook.auditing.reading.structures import UnknownFormError
 from biasbook.files.errors import UserError
 from biasbook.measures.sentences import split
+from biasbook.measures.sentences import split
 
 SENTENCES = [
     "Your opening is strong, and it's easy to follow.",
@@ -346,3 +347,8 @@ def test_any_cell_gets_a_status(cell):
         read = read_cell(cell)
         assert read.status in STATUSES
         assert bool(read.text) == (read.status == "ok")
+
+
+@pytest.mark.parametrize("gap", ["…", "..."])
+def test_words_left_out_of_a_quotation_end_no_sentence(gap):
+    assert len(split(plain_feedback(f'Instead of " {gap} ," try "when {gap} , you gain". Then go on.'))) == 2
