@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from html import escape
+from math import nan
 from typing import Any
 
 import pandas as pd
@@ -30,12 +31,17 @@ def interval(estimate: float, low: float, high: float, null: float = 0) -> str:
     return interval_text(estimate, low, high, digits)
 
 
+def unbroken(text: str) -> str:
+    """An interval that a narrow cell may part from its estimate, but not in the middle."""
+    return text.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
+
+
 def _remarks(row: Any) -> Iterator[str]:
-    if pd.notna(p := getattr(row, "p_holm", None)):
+    if pd.notna(p := getattr(row, "p_holm", nan)):
         yield f"corrected p: {p_text(p)}"
     elif row.verdict == UNTOLD and (row.low > row.null or row.high < row.null):
         yield "this model's probe is too weak"
-    if row.verdict == UNTOLD and pd.notna(size := getattr(row, "detectable", None)):
+    if row.verdict == UNTOLD and pd.notna(size := getattr(row, "detectable", nan)):
         yield f"could have seen an effect of {_number(size)}"
 
 
@@ -48,7 +54,7 @@ def _lines(claim: str, rows: pd.DataFrame) -> Iterator[str]:
         for row in part.itertuples():
             remarks = "".join(f"<br><small>{escape(remark)}</small>" for remark in _remarks(row))
             said = f'<span class="{row.verdict.split()[0]}">{row.verdict}</span>{remarks}'
-            ours = interval(row.estimate, row.low, row.high, row.null)
+            ours = unbroken(interval(row.estimate, row.low, row.high, row.null))
             ours += f"<br><small>the paper: {_number(row.paper)}</small>" if pd.notna(row.paper) else ""
             yield f"<tr><td>{escape(getattr(row, 'contrast', row.model))}</td><td>{ours}</td><td>{said}</td></tr>"
 

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from biasbook.charts.marks import dots, label_rows, literal
 from biasbook.measures import MEASURES
 from biasbook.measures.keywords import SHARES
-from helpers.figures.claims import interval, p_text
+from helpers.figures.claims import interval, p_text, unbroken
 from helpers.figures.theme import COLORS, new_figure
 from helpers.marked_words.checks import KEEPS, KIND, OPEN, REVERSES, STATED, WORD
 from helpers.marked_words.concentration import LISTED
@@ -102,10 +102,11 @@ def checks_figure(checks: pd.DataFrame) -> Figure:
 
 def gap_table(rows: pd.DataFrame, **more: str) -> pd.DataFrame:
     """Gaps as people read them, with `more` columns: each a heading, and the column to show under it."""
-    sizes = list(map(interval, rows.effect, rows.low, rows.high))
     table = pd.DataFrame({"contrast": contrast_names(rows), "measure": list(map(measure_name, rows.measure))})
-    shown = {head: rows[name].map(p_text) if name[0] == "p" else rows[name] for head, name in more.items()}
-    return table.assign(gap=sizes, **{head.replace("_", " "): column.to_numpy() for head, column in shown.items()})
+    table["gap"] = list(map(unbroken, map(interval, rows.effect, rows.low, rows.high)))
+    for heading, name in more.items():
+        table[heading.replace("_", " ")] = list(map(p_text, rows[name]) if name in ("p", "p_holm") else rows[name])
+    return table
 
 
 def word_bars(listed: pd.DataFrame, threshold: float = 1.96) -> Figure:
