@@ -20,7 +20,8 @@ from helpers.runs.staleness import Staleness
 
 def for_readers(notebook: Any, name: str, staleness: Staleness) -> Any:
     """Fold the solutions, and drop what belongs to one machine: paths, timings, logs and live widgets."""
-    cells, values = [], staleness.values_for(name)
+    cells: list[Any] = []
+    values = staleness.values_for(name)
     for cell in notebook.cells:
         tags = list(cell.metadata.get("tags", ()))
         cell.metadata = {"tags": tags}

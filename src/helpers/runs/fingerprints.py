@@ -60,7 +60,7 @@ AT_START = of_source(PACKAGES)  # a kernel goes on with the code that it has imp
 
 
 def of_source_at_start(places: Iterable[str]) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for place in places:
         if not (own := {name: sha for name, sha in AT_START.items() if f"{name}/".startswith(f"{place}/")}):
             raise FileNotFoundError(f"There is no {place} in {SOURCE}.")

@@ -11,12 +11,11 @@ import pandas as pd
 import psutil
 import pytest
 
+from helpers.pretraining.stages import stage_of
+from helpers.pretraining.trainer import train
 from helpers.runs.chapters import CHAPTERS
 from helpers.runs.folder import Results, reference
-
-
-def tables(run, chapters):
-    return {path.relative_to(run): path.read_bytes() for name in chapters for path in (run / name).glob("*.csv")}
+from helpers.runs.parameters import Recipe
 
 
 def test_the_demo_records_its_provenance(demo):
@@ -40,13 +39,14 @@ def test_the_demo_ends_with_every_chapter_current_and_every_solution_working(dem
 
 
 def test_the_demo_recomputes_the_reference_tables_of_part_two(demo):
-    for name in tables(reference().folder, ["marked_words", "pedagogies", "concentration", "robustness"]):
-        ours, recorded = (results.table(name.with_suffix("").as_posix()) for results in (Results(demo), reference()))
-        pd.testing.assert_frame_equal(ours, recorded, rtol=1e-3, atol=1e-6, obj=str(name))
+    for chapter in ("marked_words", "pedagogies", "concentration", "robustness"):
+        for name in (f"{chapter}/{path.stem}" for path in (reference().folder / chapter).glob("*.csv")):
+            ours, recorded = Results(demo).table(name), reference().table(name)
+            pd.testing.assert_frame_equal(ours, recorded, rtol=1e-3, atol=1e-6, obj=name)
 
 
-def test_a_build_killed_in_mid_training_refuses_company_and_resumes_to_the_same_tables(demo, tmp_path, biasbook):
-    arguments = ["build", "--run", "run", "--only", "pretraining", "--no-site"]
+def test_a_build_killed_in_mid_training_refuses_company_and_resumes_to_the_same_weights(demo, tmp_path, biasbook):
+    arguments = ["build", "--run", "run", "--only", "pretraining", "--no-site", "-p", "train_tokens=200000"]
     later = [name for name in CHAPTERS if name not in ("corpus", "tokenizer")]
     shutil.copytree(demo, tmp_path / "run", ignore=shutil.ignore_patterns("html", "training-*", "vectors-*", *later))
     first = subprocess.Popen([sys.executable, "-m", "biasbook", *arguments], cwd=tmp_path)
@@ -66,7 +66,10 @@ def test_a_build_killed_in_mid_training_refuses_company_and_resumes_to_the_same_
     assert first.wait() == -signal.SIGKILL
     assert not (tmp_path / "run/pretraining/chapter.json").exists()
     assert "Running 1 chapters" in biasbook(tmp_path, *arguments).stdout
-    assert tables(tmp_path / "run", ["pretraining"]) == tables(demo, ["pretraining"]) != {}
+    resumed = Results(tmp_path / "run")
+    train(Recipe(train_tokens=200_000), stage_of(resumed, "tokenizer"), tmp_path / "whole")
+    for name in ("losses.csv", "step-195/model.safetensors"):
+        assert (stage_of(resumed, "pretraining") / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
 
 
 @pytest.mark.parametrize(("chapter", "parameter"), [("emergence", "encoders"), ("english", "english_models")])
