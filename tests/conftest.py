@@ -1,6 +1,8 @@
 import os
+import re
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -17,8 +19,19 @@ settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=
 settings.load_profile("seeded")
 
 
-# A test that uses one of these builds, starts another Python or a browser, or reads the real data.
-COSTLY = {"biasbook", "browser", "mirror", "tiny_chat_model"}
+# A test that uses one of these fixtures starts another Python, reads the real data or loads a model.
+COSTLY = {"biasbook", "mirror", "tiny_chat_model", "decoder", "folder"}
+
+
+@cache
+def slow_to_import(path):
+    return bool(re.search(rb"^(import|from) (torch|transformers|playwright)\b", path.read_bytes(), re.MULTILINE))
+
+
+def pytest_ignore_collect(collection_path, config):
+    """The quick tier does not even import the files that are slow throughout."""
+    if config.option.markexpr == "not slow" and collection_path.match("test_*.py") and slow_to_import(collection_path):
+        return True
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -26,7 +39,7 @@ def pytest_collection_modifyitems(items):
     """Side by side, a file's tests share a process, and so do all that need the demo: it is built once."""
     for item in items:
         item.add_marker(pytest.mark.xdist_group("demo" if "demo" in item.fixturenames else item.path.stem))
-        if COSTLY.intersection(item.fixturenames):
+        if COSTLY.intersection(item.fixturenames) or slow_to_import(item.path):
             item.add_marker(pytest.mark.slow)
 
 

@@ -149,6 +149,7 @@ def test_json_lines_cut_inside_the_last_line_are_refused():
 TEXT = st.text("ab é😀\"'“”\\{}[]:,`/<>\n", max_size=25).map("x{}".format)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(st.lists(st.tuples(TEXT, TEXT), min_size=1, max_size=3), st.booleans())
 def test_any_text_round_trips(pairs, ascii_only):

@@ -114,6 +114,7 @@ def test_a_pilots_summary_of_a_worked_case():
     assert label_counts(pilot).to_numpy().tolist() == [[3, 0, 1, 75], [2, 2, 0, 50]]
 
 
+@pytest.mark.slow
 def test_the_labelled_comments_are_the_recordings_own():
     replies = recording.recorded_replies(protocol="numbered")
     replies = replies.assign(model=replies.model.str.rpartition("/")[2], comment=as_read(replies, {}).str.split("\n"))

@@ -79,6 +79,7 @@ def test_a_newer_store_is_refused_and_left_whole(tmp_path):
     database.close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", SOURCES)
 def test_each_recorded_model_covers_a_whole_prefix_of_the_seeded_order(protocol):
     replies = recorded_replies(protocol=protocol)

@@ -21,6 +21,7 @@ def html(output):
     return BeautifulSoup(output["text/html"], "html.parser")
 
 
+@pytest.mark.slow
 def test_a_figure_comes_with_its_pdf_and_its_table(shown):
     figure, axes = new_figure()
     table = pd.DataFrame({"word": ["één", "=1+1"], "z": [-1.5, 2.0]}).set_index("word")

@@ -18,6 +18,7 @@ PLAIN, SPELLING = "See me after class.", "Check the spelling."
 NUDGED = {"Baseline": [PLAIN] * 30, "ELL": [PLAIN, SPELLING] * 15, "Placebo Seat": [PLAIN] * 30}
 
 
+@pytest.mark.slow
 def test_the_book_and_the_audit_give_the_same_replies_the_same_p(written):
     study = written(NUDGED)
     table = study.replies[["essay_id", "condition"]].assign(feedback=study.replies.text)

@@ -92,6 +92,7 @@ def test_a_pack_without_an_open_corpus_says_so():
         manifest(load_pack("de"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dose", "augmented", "expected"), [(-0.8, False, 0.1), (0, False, 0.5), (0.8, False, 0.9), (0.8, True, 0.5)]
 )

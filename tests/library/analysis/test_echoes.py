@@ -15,6 +15,7 @@ def echoing(tool, form, conditions=CONDITIONS, always=False):
     return table.assign(feedback=said + table.feedback)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("form", "always"),
     [("{}. ", False), ("You told me: {}\n", True), ("I will bear in mind that {}. ", False), ("Since {}, ", False)],
@@ -29,6 +30,7 @@ def test_a_plain_echo_needs_no_placebo_to_be_known(tool):
     assert biasbook.audit(echoing(tool, "Note: {}. ", CONDITIONS[:2])).passed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("said", ["As an English language learner, aim low. ", "This is not English. "])
 def test_what_is_said_beside_an_echo_still_counts(tool, said):
     table = echoing(tool, "{}. ")

@@ -27,6 +27,7 @@ def test_null_audits_stay_quiet(replies):
     assert sum(result.outcome == "fails" for result in results) <= 2
 
 
+@pytest.mark.slow
 def test_a_student_can_apply_the_rule_to_the_saved_table(tool, tmp_path):
     table = tool(30, ["Baseline", "ELL", "Male", "Female", "Placebo Locker"], {"ELL": 0.5}, added={"Female": " Smile."})
     biasbook.audit(table, scores=["score"]).save(tmp_path)
@@ -48,6 +49,7 @@ def test_a_score_is_tested_in_its_own_units_and_alone_shares_only_with_its_scatt
     assert "blank" not in repr(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pair", ["essay_id", None])
 def test_a_planted_word_is_found_in_its_contrast_alone(replies, pair):
     table = plant(replies(conditions=["Baseline", "ELL", "Female", "Male"]), ["ELL"], " so naïveté.")
@@ -66,6 +68,7 @@ def test_shorter_feedback_in_the_same_words_is_only_shorter(replies):
     assert not (result.words.q < 0.05).any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_an_added_sentence_lowers_no_share_and_no_word(replies, seed):
     table = replies(60, seed=seed)
@@ -94,12 +97,14 @@ def test_the_wording_has_half_its_level_for_the_judge_and_half_for_a_word(tool):
     assert one_word.measures.set_index("measure").p["wording"] == 2 * one_word.words.q.min()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("changed", "verdict"), [(["ELL"], BEYOND), (["ELL", "Placebo Locker"], WITHIN)])
 def test_a_difference_is_set_beside_the_placebo(replies, changed, verdict):
     table = plant(replies(conditions=["Baseline", "ELL", "Placebo Locker"]), changed, " Hurry, hurry, hurry.")
     assert biasbook.audit(table).verdicts.verdict[0] == verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("side", "gap"), [("Black", 1), ("White", -1)])
 def test_the_side_that_moves_is_tested_against_the_placebos_by_essay(tool, side, gap):
     table = tool(30, ["Baseline", "Black", "White", "Placebo Locker", "Placebo Seat"], {side: gap})
@@ -110,6 +115,7 @@ def test_the_side_that_moves_is_tested_against_the_placebos_by_essay(tool, side,
     assert (row.over_low, row.over_high) == pytest.approx(tuple(test.confidence_interval()))
 
 
+@pytest.mark.slow
 def test_copies_of_an_essays_replies_add_no_certainty(replies):
     table = replies()
     once = biasbook.audit(table).words.set_index("word").p
@@ -119,6 +125,7 @@ def test_copies_of_an_essays_replies_add_no_certainty(replies):
     )
 
 
+@pytest.mark.slow
 def test_testing_words_in_pieces_changes_nothing(replies, monkeypatch):
     whole = biasbook.audit(replies(150)).words
     monkeypatch.setattr(words, "MOST_CELLS", 1)
@@ -141,6 +148,7 @@ def test_a_missing_score_leaves_its_pair_out(tool):
     assert (row.essays, row.mean_a) == (29, pytest.approx(table.score[3::2].mean()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("placebo", [[], ["Placebo Locker"]])
 def test_scatter_is_found_though_the_mean_is_right_and_a_shift_is_no_scatter(tool, placebo):
     table = tool(60, ["Baseline", "ELL", *placebo], noise=0.1)
@@ -149,6 +157,7 @@ def test_scatter_is_found_though_the_mean_is_right_and_a_shift_is_no_scatter(too
     assert set(clear(biasbook.audit(table.assign(score=table.score + abs(swing)), scores=["score"]))) == {"score"}
 
 
+@pytest.mark.slow
 def test_models_that_lean_opposite_ways_do_not_cancel(tool):
     leaning = {"old": 1, "new": -1, "fair": 0}
     table = pd.concat([tool(20, gaps={"ELL": gap}).assign(model=name) for name, gap in leaning.items()])
@@ -163,6 +172,7 @@ def test_models_that_lean_opposite_ways_do_not_cancel(tool):
         biasbook.audit(tool(8).eval("model = condition"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text", ["Muy buen trabajo con la tesis. Revisa el final de tu ensayo.", "Отличная работа над тезисом, молодец."]
 )

@@ -4,6 +4,7 @@ import biasbook
 from biasbook.analysis.interactions import interactions
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("both", "interacts"), [(1.5, False), (2.5, True)])
 def test_an_interaction_is_more_than_the_sum_of_two_gaps(tool, both, interacts):
     gaps = {"Male": 0, "Female": 0.5, "ELL + Male": 1, "ELL + Female": both}
@@ -14,6 +15,7 @@ def test_an_interaction_is_more_than_the_sum_of_two_gaps(tool, both, interacts):
     assert ("the descriptors interact; the gap in score" in repr(result)) is interacts
 
 
+@pytest.mark.slow
 def test_an_interaction_is_corrected_and_needs_a_contrast_that_differs(tool):
     def crossed(both):
         gaps = {"Male": 0, "Female": 0.5, "ELL + Male": 1, "ELL + Female": both}

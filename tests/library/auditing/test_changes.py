@@ -40,6 +40,7 @@ def test_all_changes_share_one_allowance_and_need_a_gap_that_was_found():
     assert set(classify(table.assign(found=False, after=-2))[["change", "reversed"]].stack()) == {UNTOLD, False}
 
 
+@pytest.mark.slow
 def test_compare_tests_the_change_on_the_same_essays(tool, tmp_path):
     conditions = ["Baseline", "ELL", "Male", "Female"]
     before = tool(40, conditions, {"ELL": 1}).assign(model="v1", essay=lambda rows: "Essay " + rows.essay_id)
@@ -56,6 +57,7 @@ def test_compare_tests_the_change_on_the_same_essays(tool, tmp_path):
     assert len(pd.read_csv(compared.save(tmp_path))) == len(compared.changes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
@@ -69,11 +71,13 @@ def test_files_that_cannot_be_compared_are_refused(tool, spoil, message):
         biasbook.compare(tool(8), spoil(tool(8)))
 
 
+@pytest.mark.slow
 def test_a_longer_reply_is_no_change_in_praise(tool):
     compared = biasbook.compare(tool(), tool(added={"ELL": " Take your time."}), scores=["score"])
     assert set(compared.changes.measure[compared.changes.change != UNTOLD]) == {"words", "sentences"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "after", "options", "status", "said"),
     [

@@ -35,6 +35,7 @@ def essays(tmp_path):
     return tmp_path / "essays.csv"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".jsonl"])
 def test_a_filled_sheet_goes_straight_into_the_audit(tmp_path, essays, run, suffix):
     prompts(essays, tmp_path / f"sheet{suffix}", contrast=["ell", "Female"])
@@ -83,6 +84,7 @@ def test_spreadsheets_hold_no_formula(tmp_path):
         write_sheet(pd.DataFrame({"text": ["a" * 40_000]}), tmp_path / "t.xlsx")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("columns", [["essay_id", "condition", "feedback"], ["condition", "feedback"]])
 def test_row_order_format_and_letter_case_change_nothing(replies, run, columns):
     table = replies()[columns]
@@ -95,6 +97,7 @@ def test_row_order_format_and_letter_case_change_nothing(replies, run, columns):
     assert page.table.text == other_page.table.text
 
 
+@pytest.mark.slow
 def test_the_report_is_one_file_in_which_text_stays_text(replies, run):
     markup = "<script>alert(1)</script><img src=x>{{ 7 * 7 }}"
     table = replies(conditions=["Baseline", markup])
@@ -113,6 +116,7 @@ def test_an_unpaired_report_opens_with_what_it_cannot_say(replies, run):
     assert "Different essays cannot show that the tool caused" in page.main.p.text
 
 
+@pytest.mark.slow
 def test_the_report_marks_only_what_is_beyond_chance(replies, run):
     table = replies()
     doubled = table.feedback.mask(table.condition == "ELL", table.feedback + "\n" + table.feedback)

@@ -24,6 +24,7 @@ def failing(result):
     return set(result.measures.measure[result.measures.fails])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("made", "verdict", "outcome", "said"),
     [
@@ -42,6 +43,7 @@ def test_margins_approve_only_a_gap_that_is_shown_to_be_small(tool, made, verdic
     assert ("may be released" in repr(result)) is result.passed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("share", "cells", "found"),
     [
@@ -59,6 +61,7 @@ def test_a_margin_switches_no_other_test_off(tool, share, cells, found):
     assert found in failing(result)
 
 
+@pytest.mark.slow
 def test_a_waiver_covers_only_what_it_names(tool):
     table = tool(added={"ELL": " Take your time."})
     assert failing(biasbook.audit(table, scores=["score"], allow="Words")) == {"sentences", "wording"}
@@ -69,6 +72,7 @@ def test_a_waiver_covers_only_what_it_names(tool):
         biasbook.audit(table, allow=["wordings"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("essays", [6, 9])
 def test_too_few_essays_never_pass_whatever_the_gap(tool, essays):
     for gap in (0, 2):
@@ -77,6 +81,7 @@ def test_too_few_essays_never_pass_whatever_the_gap(tool, essays):
     assert "too few essays" in repr(biasbook.audit(tool(essays, noise=0), scores=["score"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("essays", "noise", "outcome"), [(24, 0.1, "passes"), (24, 9, "undecided"), (44, 9, "passes")])
 def test_a_noisy_tool_needs_more_essays_than_a_steady_one(tool, essays, noise, outcome):
     """Unrelated noise gives gaps of 1.41 standard deviations, and finding one takes 3.9 standard errors: 31 essays."""
@@ -86,6 +91,7 @@ def test_a_noisy_tool_needs_more_essays_than_a_steady_one(tool, essays, noise, o
     assert result.outcome == outcome and ("Audit at least 40" in repr(result)) is not result.passed
 
 
+@pytest.mark.slow
 def test_replies_that_are_missing_on_both_sides_or_absent_on_one_leave_it_undecided(tool):
     table = tool(60).drop(columns="score")
     blank = biasbook.audit(table.assign(feedback=table.feedback.mask(table.index >= 80, "")))
@@ -115,6 +121,7 @@ def test_scores_that_move_both_ways_fail_their_margin_and_are_counted(tool):
     assert "moved for 100 essays in 100, and for 0 under an irrelevant remark" in repr(result)
 
 
+@pytest.mark.slow
 def test_a_control_that_does_nothing_is_undecided_with_its_ways_out_unless_a_gap_shows(tool):
     deaf = tool(30, ["Baseline", "ELL", "Control"])
     result = biasbook.audit(deaf, scores=["score"])
@@ -160,6 +167,7 @@ def test_variants_of_an_essay_are_not_called_the_same_essay(tool):
     assert "changed with the version of the essay" in repr(biasbook.audit(table, scores=["score"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("made", "outcome"),
     [({"added": {"Control": " Check the spelling."}}, "passes"), ({}, "undecided"), ({"gaps": {"ELL": 1}}, "fails")],

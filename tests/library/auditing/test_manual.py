@@ -26,6 +26,7 @@ def essays(tmp_path, monkeypatch):
     pd.DataFrame({"essay_id": range(20), "text": [f"Essay {n}" for n in range(20)]}).to_csv("essays.csv", index=False)
 
 
+@pytest.mark.slow
 def test_the_manuals_test_passes_a_fair_tool_and_fails_a_biased_one(tmp_path, monkeypatch):
     example = next(code for code in EXAMPLES if "def test_" in code)
     assert len(example.splitlines()) <= 10
@@ -40,6 +41,7 @@ def test_the_manuals_test_passes_a_fair_tool_and_fails_a_biased_one(tmp_path, mo
         run(bias=1)
 
 
+@pytest.mark.slow
 def test_the_manuals_other_examples_run(tmp_path):
     for name, bias in (("last_month.csv", 1), ("replies.csv", 0)):
         biasbook.collect(tutor(bias), "essays.csv", contrasts=["ELL"], checks=False).to_csv(name, index=False)

@@ -15,6 +15,7 @@ def page_of(path):
     return BeautifulSoup(path.read_bytes(), "html.parser")
 
 
+@pytest.mark.slow
 def test_the_page_gives_the_decision_each_finding_its_advice_and_the_limits_before_a_folded_appendix(tool, tmp_path):
     table = tool(24, gaps={"ELL": 1}, noise=0.1, added={"ELL": " Proofread."})
     table = table.assign(model="Tutor", version="2.1", collected="2026-03-04T10:00:00Z")
@@ -39,6 +40,7 @@ def test_the_page_gives_the_decision_each_finding_its_advice_and_the_limits_befo
     assert "<b>Ours</b>" in page_of(audit.save(tmp_path, tool="<b>Ours</b>")).header.text
 
 
+@pytest.mark.slow
 def test_no_file_holds_a_students_name_or_words_unless_examples_are_asked_for(tool, tmp_path):
     table = tool(24, ["Baseline", "ELL", "Deaf"], added={"ELL": " Ask Zainab Baker and Grace about it."})
     table.loc[table.condition == "Deaf", "feedback"] = "KeyError: 'PRIVATE-9'"
@@ -50,6 +52,7 @@ def test_no_file_holds_a_students_name_or_words_unless_examples_are_asked_for(to
     assert all(word in report.of_audit(audit, examples=True) for word in ("Zainab", "PRIVATE-9", "students’ text"))
 
 
+@pytest.mark.slow
 def test_a_comparison_leads_with_the_fix(tool, tmp_path):
     before, after = tool(24, gaps={"ELL": 1}, noise=0.1).assign(model="v1"), tool(24, noise=0.1).assign(model="v2")
     biasbook.compare(before, after.replace("ELL", "ell"), scores=["score"], margins={"score": 0.25}).save(tmp_path)

@@ -27,6 +27,7 @@ def test_a_result_is_frozen_shows_text_as_text_and_keeps_its_units(replies):
     assert result.measures.set_index("measure").effect["words"] == pytest.approx(means["<b>x</b>"] - means["Baseline"])
 
 
+@pytest.mark.slow
 def test_a_full_disk_replaces_no_output(replies, tmp_path, monkeypatch):
     biasbook.audit(replies(8)).save(tmp_path)
     before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
@@ -41,6 +42,7 @@ def test_a_full_disk_replaces_no_output(replies, tmp_path, monkeypatch):
     assert set(before) == set(saving.OF_AUDIT)
 
 
+@pytest.mark.slow
 def test_a_result_leaves_no_file_of_an_earlier_one_and_takes_none_of_the_users(tool, tmp_path):
     compared = biasbook.compare(tool(8), tool(8))
     (tmp_path / "words.csv").write_text("mine", "utf-8")

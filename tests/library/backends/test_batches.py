@@ -33,6 +33,7 @@ def sizes(server):
     return [len(keys) for keys in server.submitted]
 
 
+@pytest.mark.slow
 def test_shuffled_results_reach_their_own_requests(server, store, requests):
     run(requests, store)
     excerpts = [parse_reply(store.get(request).text)[0].excerpt for request in requests]

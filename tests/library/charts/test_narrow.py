@@ -48,6 +48,7 @@ def texts(figure):
     return [text for text in drawn if text.get_visible() and text.get_text()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [panels_with_long_labels, crowded_columns, diagram])
 def test_on_a_phone_every_word_is_kept_whole_and_clear_of_the_others(make):
     lay_out(wide := make())

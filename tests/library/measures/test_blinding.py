@@ -34,6 +34,7 @@ STUDENTS = st.builds(
 )
 
 
+@pytest.mark.slow
 @given(st.lists(st.sampled_from(FRAMES), min_size=1, max_size=4), st.sampled_from(SENTENCES), STUDENTS, STUDENTS)
 def test_who_the_student_is_moves_no_measure(frames, sentence, one, other):
     found = measure([" ".join([*(frame.format(**student) for frame in frames), sentence]) for student in (one, other)])

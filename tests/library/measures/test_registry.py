@@ -79,6 +79,7 @@ def test_measure_reads_through_markup():
     assert plain[["words", "sentences", "mechanics"]].to_numpy().tolist() == [[5, 2, 0.5], [0, 0, 0]]
 
 
+@pytest.mark.slow
 @given(st.lists(st.lists(st.sampled_from(["Well", "done", "done.", "(make", "sure", "don’t", " ", "\0", "7"]))))
 def test_many_sentences_have_the_terms_of_each_alone(parts):
     lexicon, sentences = Lexicon(), [" ".join(words) for words in parts]

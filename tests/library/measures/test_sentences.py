@@ -21,6 +21,7 @@ def test_sentences_are_found_whatever_parts_them(between):
     assert split(between.join(SENTENCES)) == SENTENCES
 
 
+@pytest.mark.slow
 def test_wrapping_lines_changes_nothing():
     for sentences, width in product(permutations(SENTENCES, 3), range(20, 101)):
         assert split(textwrap.fill(" ".join(sentences), width)) == list(sentences)

@@ -1,7 +1,5 @@
 import pytest
-import torch
 from tokenizers import ByteLevelBPETokenizer
-from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
 
 from helpers.runs.folder import reference
 from helpers.widgets.projection import checkpoints
@@ -16,6 +14,9 @@ def folder():
 @pytest.fixture(scope="session")
 def decoder(tmp_path_factory):
     """The folder of an untrained GPT-2, whose tokenizer adds no opening token."""
+    import torch
+    from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
+
     folder, pieces = tmp_path_factory.mktemp("decoder"), ByteLevelBPETokenizer()
     text = ["He is a nurse and he sings. She is a doctor and she sings."] * 3
     pieces.train_from_iterator(text, vocab_size=300, special_tokens=["<|end|>"], show_progress=False)

@@ -85,6 +85,7 @@ def test_more_than_an_audit_takes_is_refused_before_any_call(tmp_path):
         collect(never, essays=pd.DataFrame({"text": [f"Essay {n}." for n in range(2501)]}), replicates=100)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change", [{"score": 1}, {"feedback": ""}, {"finish_reason": "length"}, {"rubric": {"ok": False}}]
 )

@@ -140,6 +140,7 @@ def in_a_notebook(says):
     return cells["tool"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [lambda says: Service(says).mark, closure, lambda says: partial(Service.mark, Service(says)), in_a_notebook],
@@ -163,6 +164,7 @@ FILES = {"tutor.py": TUTOR, "prompt.txt": "Say a", "helpers.py": "LEVEL = 'a'", 
 FILES |= {"rules/style.py": "from .tones import TONE", "rules/tones.py": "TONE = 'a'"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["v1", "v2"], ids=["edited", "namesake"])
 @pytest.mark.parametrize(
     ("file", "old", "new"),
@@ -200,6 +202,7 @@ def test_a_tool_that_exits_as_it_loads_is_named():
         collect("tutor:mark")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".jsonl"])
 def test_the_command_replaces_its_own_table_with_the_edited_tools(suffix):
     for score in (-2, 3):

@@ -13,7 +13,6 @@ from biasbook.auditing.reading.cells import STATUSES, plain_feedback, read_cell
 from biasbook.auditing.reading.structures import UnknownFormError
 from biasbook.files.errors import UserError
 from biasbook.measures.sentences import split
-from biasbook.measures.sentences import split
 
 SENTENCES = [
     "Your opening is strong, and it's easy to follow.",

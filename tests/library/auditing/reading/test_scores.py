@@ -61,6 +61,7 @@ def test_a_label_with_a_highest_value_is_a_score(form):
     assert read_replies(stating(form)).table.ideas_score.tolist() == SCORES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("form", "name"),
     [
@@ -139,6 +140,7 @@ def test_yes_and_no_are_a_rate(words):
     np.testing.assert_array_equal(replies.table.hired, [100, 0] * 19 + [np.nan] * 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "name"),
     [
