@@ -162,6 +162,7 @@ def test_models_that_other_code_trained_are_kept_and_named_until_they_are_moved_
     old = pretrain()
     assert not Results("run").staleness({}).models_notice()
     edited("helpers/pretraining/muon.py")
+    finish("corpus"), finish("tokenizer")  # this process may have imported it
     assert (pretrain(), len(trainings), reason("pretraining")) == (old, 1, "")
     assert named in capsys.readouterr().err
     assert named in page("templates") and "`cache/training-*`" in page("pretraining") and named not in page("corpus")
