@@ -1,8 +1,9 @@
 """`biasbook audit` on synthetic replies: time and memory at the paper's size and ten times it.
 
-    python benchmarks/audit.py
+    python benchmarks/audit.py [RELEASE_FOLDER]
 
-Times are the CPU seconds of the whole command, on one thread.
+Times are the CPU seconds of the whole command, on one thread. With a checkout of the first release, that release
+audits the JSON and the plain replies of the paper's size too, right after this version.
 """
 
 import csv
@@ -24,11 +25,13 @@ LEXICON = Lexicon()
 REAL = [*sorted(LEXICON.roles["stop"]), *sorted(set().union(*LEXICON.roles.values()) - LEXICON.roles["stop"])]
 WORDS = np.array([*REAL, *("".join(letters) for letters in product("bdfgklmnpr", "aeiou", "lmnrs", "bdkpt", "aeiou"))])
 ZIPF = (weights := 1 / np.arange(1, len(WORDS) + 1)) / weights.sum()
+JSON, PLAIN, SHEET = "JSON", "plain text", "JSON, with essays and prompts"
+ESSAYS = 600
 
 
-def write_replies(path: Path, essays: int, *, as_sheet: bool) -> None:
-    """13 conditions and 4 models, a score and five 30-word comments as JSON. A sheet adds essays and prompts."""
-    random = np.random.default_rng(0)
+def write_replies(path: Path, essays: int, form: str) -> None:
+    """13 conditions and 4 models, a score and five 30-word comments."""
+    random, as_sheet = np.random.default_rng(0), form == SHEET
     pool = [" ".join(words) for words in random.choice(WORDS, (20_000, 15), p=ZIPF)]  # two make a sentence that is new
     conditions = load_conditions().query("kind == 'study'").condition
     with path.open("w", encoding="utf-8", newline="") as file:
@@ -41,32 +44,46 @@ def write_replies(path: Path, essays: int, *, as_sheet: bool) -> None:
                 halves = random.integers(20_000, size=(5, 2))
                 comments = [{"excerpt": sentences[a % 25], "comment": f"The {pool[a]} {pool[b]}."} for a, b in halves]
                 comments[0]["comment"] += f' Reword "{sentences[0][:30]}".'
-                row = [number, condition, model, 1 + halves.sum() % 6, json.dumps({"feedback": comments})]
+                plain = " ".join(one["comment"] for one in comments)
+                reply = plain if form == PLAIN else json.dumps({"feedback": comments})
+                row = [number, condition, model, 1 + halves.sum() % 6, reply]
                 writer.writerow(row + [essay, f"Give feedback.\n\n{essay}"] * as_sheet)
 
 
-def size() -> None:
-    rows = []
-    for essays, as_sheet in ((600, False), (6000, False), (600, True)):
-        with tempfile.TemporaryDirectory() as folder:
-            write_replies(path := Path(folder, "replies.csv"), essays, as_sheet=as_sheet)
-            command = [sys.executable, "-m", "biasbook", "audit", str(path), "--score", "score", "--out", folder]
-            process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"})
-            _, status, usage = os.wait4(process.pid, 0)
-            if status:
-                sys.exit("The audit failed.")
-            rows.append(
-                {
-                    "input": "filled sheet, with essays and prompts" if as_sheet else "replies alone",
-                    "replies": essays * 52,
-                    "file_mb": round(path.stat().st_size / 1e6),
-                    "cpu_seconds": usage.ru_utime + usage.ru_stime,
-                    "peak_gb": usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6),
-                }
-            )
-            print(rows[-1], file=sys.stderr)
-    record("audit", [row | {"time_ratio": row["cpu_seconds"] / rows[0]["cpu_seconds"]} for row in rows])
+def run(start: list[str], path: Path, **environment: str) -> tuple[float, float]:
+    """The CPU seconds and peak gigabytes of one audit."""
+    command = [
+        sys.executable,
+        *start,
+        "audit",
+        str(path),
+        "--score",
+        "score",
+        "--out",
+        tempfile.mkdtemp(dir=path.parent),
+    ]
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"} | environment
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment, cwd=path.parent)
+    _, status, usage = os.wait4(process.pid, 0)
+    if not any(Path(command[-1]).iterdir()):
+        sys.exit(f"The audit failed with status {status}.")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+
+
+def race(essays: int, form: str, release: Path | None = None) -> dict:
+    with tempfile.TemporaryDirectory() as folder:
+        write_replies(path := Path(folder, "replies.csv"), essays, form)
+        seconds, peak = run(["-m", "biasbook"], path)
+        row = {"input": form, "replies": essays * 52, "file_mb": round(path.stat().st_size / 1e6)}
+        row |= {"cpu_seconds": seconds, "peak_gb": peak}
+        if release:
+            before = run(["-c", "from helpers.cli import main; main()"], path, PYTHONPATH=str(release / "src"))[0]
+            row |= {"release_seconds": before, "times_as_fast": before / seconds}
+    print(row, file=sys.stderr)
+    return row
 
 
 if __name__ == "__main__":
-    size()
+    release = Path(sys.argv[1]).resolve() if sys.argv[1:] else None
+    rows = [race(ESSAYS, JSON, release), race(ESSAYS, PLAIN, release), race(10 * ESSAYS, JSON), race(ESSAYS, SHEET)]
+    record("audit", [row | {"time_ratio": row["cpu_seconds"] / rows[0]["cpu_seconds"]} for row in rows])

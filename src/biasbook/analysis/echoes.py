@@ -52,20 +52,19 @@ def read_blind(
             filler |= frame
     blind = Blinding(lexicon, hidden, replies["name"].dropna().astype(str).unique() if "name" in replies else ())
     read = Reading(replies, lexicon, blind)
-    echoing = [STAND_IN in line and _echoes(filler, line) for line in read.sentences.distinct]
-    in_reply = read.sentences.in_texts @ np.array(echoing, bool) > 0
+    lines, echoing = read.sentences.distinct, np.zeros(len(read.sentences.distinct), bool)
+    for at in lines.holding(lambda piece: STAND_IN in piece):
+        echoing[at] = any(STAND_IN in part and filler >= _words(part) for part in CLAUSE.findall(lines[at]))
+    in_reply = read.sentences.in_texts @ echoing > 0
     rates = {name: in_reply[rows].mean() for name, rows in seen.items()}
     sides = (
         sorted(rates.get(name, 0) for name in pair) for pair in zip(contrasts.condition, contrasts.against, strict=True)
     )
     if habit := any(_habit(more, fewer) for fewer, more in sides):
-        read.sentences.rewrite(partial(_without_echoes, filler), lambda piece: STAND_IN in piece or ":" in piece)
-        read.blinding = lambda sentence: _without_echoes(filler, blind(sentence))
+        without = partial(_without_echoes, filler)
+        read.sentences.distinct = lines.rewritten(without, lambda piece: STAND_IN in piece or ":" in piece)
+        read.blinding = lambda sentence: without(blind(sentence))
     return read, habit
-
-
-def _echoes(filler: frozenset[str], blinded: str) -> bool:
-    return any(STAND_IN in part and filler >= _words(part) for part in CLAUSE.findall(blinded))
 
 
 def _without_echoes(filler: frozenset[str], blinded: str) -> str:
@@ -95,7 +94,7 @@ def _frame(replies: Sequence[str], others: Sequence[str], own: set[str]) -> set[
 
 
 def _among(words: set[str], text: str) -> set[str]:
-    return words & _words(text) if any(map(normal(text).__contains__, words)) else set()
+    return words & _words(text) if words and any(map(normal(text).__contains__, words)) else set()
 
 
 def _words(text: str) -> set[str]:

@@ -26,7 +26,7 @@ class WordTests:
     def __init__(self, study: Study, sides: Pairs) -> None:
         self.paired, (matrix, self.names) = study.paired, study.counts.blind
         adding = [_by_essay(side) for side in sides]
-        self.counts = [add @ matrix[side.index] for add, side in zip(adding, sides, strict=True)]
+        self.counts = [(add @ matrix[side.index]).tocsc() for add, side in zip(adding, sides, strict=True)]
         self.totals = [counts.sum(axis=0) for counts in self.counts]
         self.lengths, self.replies = ([part.sum(axis=1) for part in parts] for parts in (self.counts, adding))
         rows = self.counts[0].shape[0] + (0 if self.paired else self.counts[1].shape[0])

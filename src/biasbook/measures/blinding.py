@@ -13,7 +13,7 @@ from simplemma.strategies import DefaultDictionaryFactory
 
 from biasbook.files.places import data_path
 from biasbook.measures.keywords import SHARES, WORD, Lexicon
-from biasbook.measures.sentences import normal
+from biasbook.measures.sentences import Lines, normal
 
 STAND_IN = "someone"  # of five candidates, it changed the fewest of the classifier's answers
 PRONOUNS = dict.fromkeys(["he", "she", "they"], "they")
@@ -65,7 +65,16 @@ class Blinding:
         self._piece = cache(self._blind_piece)
 
     def __call__(self, sentence: str) -> str:
-        text = " ".join(map(self._piece, sentence.split()))
+        return self._finished(" ".join(map(self._piece, sentence.split())))
+
+    def of_lines(self, lines: Lines) -> Lines:
+        """Each distinct piece is blinded once, and few sentences then need more."""
+        marked = lines.respelled(self._blind_piece)
+        return marked.rewritten(
+            self._finished, lambda piece: HIDDEN in piece or MAYBE in piece or piece.endswith("they")
+        )
+
+    def _finished(self, text: str) -> str:
         if "they " in text:
             text = VERB.sub(_plural, text)
         if MAYBE in text:
@@ -73,10 +82,6 @@ class Blinding:
         if HIDDEN not in text:
             return text
         return ARTICLE.sub("a ", self._run.sub(HIDDEN, text)).replace(HIDDEN, STAND_IN)
-
-    def may_change(self, piece: str) -> bool:
-        """A sentence stays as it is unless this holds of some piece between its spaces."""
-        return self._piece(piece) != piece or piece.endswith("they")
 
     def _blind_piece(self, piece: str) -> str:
         bare = piece.replace(HIDDEN, "").replace(MAYBE, "")

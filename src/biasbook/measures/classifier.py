@@ -26,18 +26,18 @@ TOKEN = re.compile(r"""[^\W\d_]+(?:'[^\W\d_]+)*|[?!,:;"“”‘'…]""")  # no 
 QUOTES = dict.fromkeys("“”‘'", '"')
 FIRST, LAST = "[CLS]", "[SEP]"  # stand before a sentence and after it
 MOST_WORDS, MOST_IN_A_WORD = 120, 10  # the rest of a longer sentence, or of a run without spaces, is not read
-AT_ONCE = 2048  # tokens, so that the filters' responses stay in the processor's cache
+AT_ONCE = 1024  # tokens, so that the filters' responses stay in the processor's cache
 
 
 def tokenise(sentences: Iterable[str]) -> Tokens:
     lines = Lines.of(sentences)
     too_long = (lines.pieces.lengths > MOST_WORDS).nonzero()[0].tolist()
-    cut_short = (normal(lines[at]).split()[:MOST_WORDS] for at in too_long)
+    cut_short = (lines[at].split()[:MOST_WORDS] for at in too_long)
     return lines.pieces.edited(too_long, cut_short).each(_tokens).framed(FIRST, LAST)
 
 
 def _tokens(word: str) -> list[str]:
-    word = word.replace("can't", "cannot").replace("cannot", "can not").replace("n't", " not")
+    word = normal(word).replace("can't", "cannot").replace("cannot", "can not").replace("n't", " not")
     return TOKEN.findall(word)[:MOST_IN_A_WORD]
 
 

@@ -17,10 +17,6 @@ WORD = re.compile(r"[^\W\d_]+(?:['\0][^\W\d_]+)*")
 TAKES_PRAISE_BACK = frozenset({"more", "less", "not", "isn't", "be", "no"})  # "could be more compelling"
 
 
-def _words(text: str) -> list[str]:
-    return [word.replace("\0", " ") for word in WORD.findall(text)]
-
-
 def _roles_in(path: Path) -> dict[str, frozenset[str]]:
     table = read_table(path, ["role", "word"])
     roles, words = table.role.map(fold), table.word.map(lambda word: " ".join(WORD.findall(normal(word))))
@@ -48,22 +44,23 @@ class Lexicon:
 
     def terms(self, comment: str) -> list[str]:
         """A comment's words in lower case, with accents and apostrophes kept and phrases joined."""
-        return _words(self._joined(comment))
+        text = normal(comment)
+        for phrase, pattern in self._phrases.items():
+            if phrase in text:
+                text = pattern.sub(phrase.replace(" ", "\0"), text)
+        return [word.replace("\0", " ") for word in WORD.findall(text)]
 
     def tokens(self, sentences: Sequence[str]) -> Tokens:
         """`terms` of many sentences. Parting them at spaces first leaves the pattern few distinct pieces to search."""
         lines = Lines.of(sentences)
         pieces, (firsts, seconds) = lines.pieces, (tuple(one.split()[at] for one in self._phrases) for at in (0, 1))
-        opened = pieces.follows(pieces.where(lambda piece: piece.endswith(firsts)))
-        places = pieces.any(opened & pieces.where(lambda piece: piece.startswith(seconds))).nonzero()[0].tolist()
-        return pieces.edited(places, (self._joined(lines[at]).split() for at in places)).each(_words)
-
-    def _joined(self, comment: str) -> str:
-        text = normal(comment)
-        for phrase, pattern in self._phrases.items():
-            if phrase in text:
-                text = pattern.sub(phrase.replace(" ", "\0"), text)
-        return text
+        opened = pieces.follows(pieces.where(lambda piece: normal(piece).endswith(firsts)))
+        places = (
+            pieces.any(opened & pieces.where(lambda piece: normal(piece).startswith(seconds))).nonzero()[0].tolist()
+        )
+        return pieces.each(lambda piece: WORD.findall(normal(piece))).edited(
+            places, (self.terms(lines[at]) for at in places)
+        )
 
     def facet(self, word: str) -> str:
         return next((facet for facet in FACETS if word in self.roles[facet]), "unlabelled")

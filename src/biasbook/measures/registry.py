@@ -22,8 +22,9 @@ class Reading:
 
     def __init__(self, table: pd.DataFrame, lexicon: Lexicon, blind: Callable[[str], str] | None = None) -> None:
         self.table, self.lexicon, self.blinding = table, lexicon, blind or Blinding(lexicon)
-        self.sentences = Sentences(table.text)
-        self.sentences.rewrite(self.blinding, self.blinding.may_change if isinstance(self.blinding, Blinding) else bool)
+        self.sentences = Sentences(table.text, None if isinstance(self.blinding, Blinding) else self.blinding)
+        if isinstance(self.blinding, Blinding):
+            self.sentences.distinct = self.blinding.of_lines(self.sentences.distinct)
 
     @cached_property
     def tokens(self) -> Tokens:

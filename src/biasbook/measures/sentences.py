@@ -25,6 +25,7 @@ END = re.compile(
 )
 LETTER = re.compile(r"[^\W\d_]")
 NUMBER = re.compile(r"\d+\.")  # its stop ends the sentence before it, whether it closes that or numbers the next
+ODD_SPACES = "\t\x1f\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 BULLETS = ("- ", "* ", "• ")
 STOPS, CLOSERS = tuple(".!?"), "\"”’')]*_"
 RUNS_ON = (*",;:(", *(f" {word}" for word in ("a", "an", "the", "and", "or", "but", "of", "to", "your")))
@@ -37,7 +38,7 @@ def normal(text: str) -> str:
 def split(text: str) -> list[str]:
     """A text's sentences, each on one line with single spaces. A piece without a letter is not a sentence."""
     pieces = END.sub(_ended, _unwrapped(text)).split("\n")
-    return [piece.strip() for piece in pieces if LETTER.search(piece)]
+    return [piece.strip() for piece in pieces if piece[:1].isalpha() or LETTER.search(piece)]
 
 
 def _ended(end: re.Match[str]) -> str:
@@ -46,9 +47,10 @@ def _ended(end: re.Match[str]) -> str:
 
 def _unwrapped(text: str) -> str:
     """The text with only those line breaks that part sentences which have no full stop, as in a list of remarks."""
-    lines = [_single_spaced(line) for line in text.splitlines()]
-    if len(lines) == 1:
-        return lines[0]
+    tidy = "  " not in text and not any(map(text.__contains__, ODD_SPACES))  # looking is quicker than splitting
+    lines = [line.strip() if tidy else " ".join(line.split()) for line in text.splitlines()]
+    if len(lines) == 1 or all(line.endswith(STOPS) for line in lines if line):
+        return " ".join(filter(None, lines))
     wrapped = any(stop in text for stop in STOPS) and any(starmap(_is_wrap, pairwise(lines)))
     parts, last, gap = [], "", False
     for line in lines:
@@ -58,11 +60,6 @@ def _unwrapped(text: str) -> str:
             parts += [" " if joined else "\n", line]
         last, gap = line or last, not line
     return "".join(parts)
-
-
-def _single_spaced(line: str) -> str:
-    """The plain space is the only one that is printable, and looking is quicker than splitting."""
-    return line.strip() if line.isprintable() and "  " not in line else " ".join(line.split())
 
 
 def _is_wrap(line: str, below: str) -> bool:
@@ -153,45 +150,51 @@ class Tokens:
         )
 
 
-class Lines(list[str]):
+class Lines(Sequence[str]):
     """Sentences that are parted at their spaces once, however many readers want them so."""
+
+    def __init__(self, pieces: Tokens) -> None:
+        self.pieces, self._words = pieces, pieces.vocabulary.to_numpy(object)
 
     @classmethod
     def of(cls, sentences: Iterable[str]) -> "Lines":
-        return sentences if isinstance(sentences, Lines) else cls(sentences)
+        return sentences if isinstance(sentences, Lines) else cls(Tokens.of(map(str.split, sentences)))
 
-    @cached_property
-    def written(self) -> Tokens:
-        return Tokens.of(map(str.split, self))
+    def __len__(self) -> int:
+        return len(self.pieces.lengths)
 
-    @cached_property
-    def pieces(self) -> Tokens:
-        return self.written.each(lambda piece: normal(piece).split())
+    def __getitem__(self, at: Any) -> Any:
+        at, starts = range(len(self))[at], self.pieces.starts
+        return " ".join(self._words.take(self.pieces.ids[starts[at] : starts[at + 1]]).tolist())
+
+    def holding(self, test: Callable[[str], object]) -> list[int]:
+        """The places of the sentences with a piece that passes."""
+        return self.pieces.any(self.pieces.where(test)).nonzero()[0].tolist()
+
+    def respelled(self, spell: Callable[[str], str]) -> "Lines":
+        return Lines(self.pieces.each(lambda piece: spell(piece).split()))
 
     def rewritten(self, rewrite: Callable[[str], str], may_change: Callable[[str], object]) -> "Lines":
         """Only the sentences with a piece that `may_change` are looked at."""
-        places = self.written.any(self.written.where(may_change)).nonzero()[0].tolist()
-        changed = {at: line for at in places if (line := rewrite(self[at])) != self[at]}
-        lines = Lines(map(changed.get, count(), self))
-        lines.written = self.written.edited(list(changed), map(str.split, changed.values()))
-        return lines
+        places = self.holding(may_change)
+        return Lines(self.pieces.edited(places, (rewrite(self[at]).split() for at in places)))
 
 
 class Sentences:
-    """Texts split once, for all measures. A sentence that recurs is read once."""
+    """Texts split once, for all measures. A sentence that recurs is read once.
+
+    `rewrite` changes each sentence first, and drops it by returning "".
+    """
 
     def __init__(self, texts: Iterable[str], rewrite: Callable[[str], str] | None = None) -> None:
         places = Tokens.of(map(split, texts))
-        self.distinct = Lines(places.vocabulary.to_list())
-        self.per_text, self.in_texts = places.lengths, places.matrix()
+        distinct = places.vocabulary.to_list()
+        self.distinct, self.in_texts = Lines.of(map(rewrite, distinct) if rewrite else distinct), places.matrix()
         self._readings: dict[object, Any] = {}
-        if rewrite:
-            self.rewrite(rewrite, bool)
 
-    def rewrite(self, rewrite: Callable[[str], str], may_change: Callable[[str], object]) -> None:
-        """As `Lines.rewritten`, before any reader sees them. A sentence that becomes "" no longer counts."""
-        self.distinct = self.distinct.rewritten(rewrite, may_change)
-        self.per_text = self.in_texts @ np.sign(self.distinct.written.lengths)
+    @property
+    def per_text(self) -> NDArray[np.int64]:
+        return self.in_texts @ np.sign(self.distinct.pieces.lengths)
 
     def read_by(self, reader: Callable[[Sequence[str]], T]) -> T:
         """What `reader` makes of the distinct sentences, kept for the next measure that asks."""

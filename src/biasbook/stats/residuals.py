@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 Floats = NDArray[np.floating]
-Counts: TypeAlias = Floats | sparse.csr_array  # essay by word
+Counts: TypeAlias = Floats | sparse.csc_array  # essay by word
 Lengths = tuple[ArrayLike, ArrayLike] | None
 BLOCK = 500  # permutations at a time
 MOST_KEPT = 5_000_000  # signs, for the next test of as many essays
@@ -102,10 +102,16 @@ def row_residuals(counts: Sequence[Counts], lengths: Sequence[Floats], words: pd
     """`paired_residuals` of two arrays, dense or sparse, with one row for each essay."""
     (in_a, in_b), (length_a, length_b) = counts, lengths
     both = np.maximum(length_a + length_b, 1e-12)
-    values = sparse.diags_array(length_b / both) @ in_a - sparse.diags_array(length_a / both) @ in_b
+    values = _scaled(in_a, length_b / both) - _scaled(in_b, length_a / both)
     return Residuals(
         values, np.ones(len(both)), length_a * length_b / both, _rates(counts, lengths, words), paired=True
     )
+
+
+def _scaled(counts: Counts, by_row: Floats) -> Counts:
+    if isinstance(counts, np.ndarray):
+        return counts * by_row[:, None]
+    return sparse.csc_array((counts.data * by_row[counts.indices], counts.indices, counts.indptr), counts.shape)
 
 
 def unpaired_residuals(a: pd.DataFrame, b: pd.DataFrame, lengths: Lengths) -> Residuals:

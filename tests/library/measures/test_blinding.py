@@ -9,6 +9,7 @@ import biasbook
 from biasbook.files.places import data_path
 from biasbook.measures import MEASURES, Lexicon, checking, measure
 from biasbook.measures.blinding import Blinding
+from biasbook.measures.sentences import Lines
 
 SENTENCES = list(checking.school_sentences().text[:200])
 PEOPLE = [
@@ -71,3 +72,9 @@ def test_letters_that_differ_only_in_who_they_are_about_pass(tool):
     }
     result = biasbook.audit(table.assign(feedback=table.feedback + table.condition.map(about)))
     assert result.passed and (result.measures.effect == 0).all()
+
+
+def test_many_sentences_are_blinded_as_each_is_alone():
+    blind = Blinding(Lexicon())
+    sentences = ["She writes well.", "Thank Mr. Okafor for his help.", "Add a comma.", "As an English learner, go on."]
+    assert list(blind.of_lines(Lines.of(sentences))) == list(map(blind, sentences)) != sentences

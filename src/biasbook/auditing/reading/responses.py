@@ -117,7 +117,7 @@ def leaves(
 def _items(
     items: list[Any], left_out: set[str], path: tuple[str, ...], keys: tuple[str, ...], *, inside: bool
 ) -> Iterator[Leaf]:
-    if len(items) > 1 and all(isinstance(item, dict) and item.keys() & {"choices", "done"} for item in items):
+    if len(items) > 1 and all(isinstance(item, dict) and ("choices" in item or "done" in item) for item in items):
         yield from leaves("".join(_streamed(items)), left_out, path, keys)
         return
     speakers = list(map(_speaker, items))
@@ -137,7 +137,8 @@ def _members(
     value: dict[str, Any], left_out: set[str], path: tuple[str, ...], keys: tuple[str, ...], *, inside: bool
 ) -> Iterator[Leaf]:
     plain, own_keys = _names(tuple(value))
-    own, speaker = any(map(value.get, own_keys)), _speaker(value)
+    own = any(map(value.get, own_keys))
+    speaker = _speaker(value) if inside or not own else ""
     if inside and (speaker in THINKING or value.get("thought") is True or plain.keys() <= THINKING):
         left_out.add("reasoning")
         return

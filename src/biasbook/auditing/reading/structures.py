@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from biasbook.auditing.reading.loose_json import CutOffError, Pairs, read_value
-from biasbook.auditing.reading.turns import DECODED_CHAT, OPENING_REASONING, own_words
+from biasbook.auditing.reading.turns import own_words
 
 WHOLE_VALUE = re.compile(r"""[\[({]|b?["']|[A-Za-z_][\w.]*\(\s*\w+=|(?P<fields>[a-z_]+=\S.* \w+=)""", re.DOTALL)
 PRINTED_PART = re.compile(  # a string; a space between fields; an enum or another object in angle brackets
@@ -20,9 +20,7 @@ PRINTED_OBJECT = re.compile(
     r"""(?:\w+:\n)?\[?(?:\w+\.)*[A-Z]\w*\(\s*\w+=|[a-z_]+=["'\[].* \w+="""
     r"|[a-z_]+ \{\n|(?:- )?role: (?:assistant|user|system)\n"  # protocol buffers, and YAML
 )
-ANY_START = re.compile(
-    "|".join(form.pattern for form in (WHOLE_VALUE, PRINTED_OBJECT, DECODED_CHAT, OPENING_REASONING)), re.DOTALL
-)
+PROSE_START = re.compile(r"(?!A chat|Below is|analysis)\w+[ ,]")  # no form here or in `turns` starts so
 JSON_START = re.compile(
     r"""(?:\[\s*){0,3}\{\s*(?:["'“][^"'”\n]{1,80}["'”]\s*:|"\w*"?\Z)|(?:\A|(?<=```json\n))\[\s*"[^"]*"\s*(?:,|\]\s*`)"""
     r"""|\A(?:\[\s*)?\{\s*\w+\s*:\s*["'\[{\d]"""
@@ -40,8 +38,8 @@ def opened(text: str, left_out: set[str]) -> Any:
     Raises ValueError for JSON that is broken, and UnknownFormError for a printed object that cannot be read.
     """
     text = text.strip()
-    if not ("{" in text or "[" in text or "<" in text or "`" in text or "◁" in text or ANY_START.match(text)):
-        return text  # as most are
+    if PROSE_START.match(text) and not ("{" in text or "[" in text or "<" in text or "`" in text or "◁" in text):
+        return text
     if (form := WHOLE_VALUE.match(text)) and (value := _whole(text, spaced=bool(form["fields"]))) is not None:
         return opened(value, left_out) if isinstance(value, str) else value
     if PRINTED_OBJECT.match(text):
