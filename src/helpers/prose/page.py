@@ -25,8 +25,3 @@ def whose_run(run: Run) -> None:
             f"**From here on, this page shows your run,** with other values of {listing(f'`{n}`' for n in names)}. "
             "The short answer above is the reference run's."
         )
-
-
-def own_answer(run: Run, answer: Answer) -> None:
-    if run.changed():
-        tell(answer(run), "Your run's answer.")

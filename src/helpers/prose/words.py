@@ -1,34 +1,6 @@
-"""Names and numbers as a sentence needs them."""
-
-from collections.abc import Iterable
+"""Numbers as a sentence needs them."""
 
 import pandas as pd
-
-from helpers.figures.feedback import listing
-
-ADJECTIVES = {
-    "Low Achievement": "low-achieving",
-    "High Achievement": "high-achieving",
-    "ELL": "English-learning",
-    "Learning Disability": "learning-disabled",
-    "Female": "female",
-    "Male": "male",
-    "Unmotivated": "unmotivated",
-    "Motivated": "motivated",
-} | {race: race for race in ("Black", "Hispanic", "Asian", "White")}
-
-
-def students(conditions: Iterable[str]) -> str:
-    """`low-achieving and female students`. A condition that is not the paper's stands in quotation marks."""
-    return f"{listing((ADJECTIVES.get(name, f'“{name}”') for name in dict.fromkeys(conditions)), 'no')} students"
-
-
-def quoted(words: Iterable[str]) -> str:
-    return listing(f"“{word}”" for word in words)
-
-
-def signed(value: float, digits: int = 1) -> str:
-    return "no data" if pd.isna(value) else f"{value:+z.{digits}f}".replace("-", "−")
 
 
 def span(values: "pd.Series[float]", style: str = ".0f") -> str:
