@@ -15,7 +15,7 @@ import pandas as pd
 from biasbook.measures import Lexicon, Reading
 from biasbook.measures.blinding import STAND_IN, Blinding
 from biasbook.measures.keywords import WORD
-from biasbook.measures.sentences import LETTER, normal
+from biasbook.measures.sentences import LETTER, normal, split
 
 FILLER = frozenset(
     f"""
@@ -56,7 +56,10 @@ def read_blind(
     for at in lines.holding(lambda piece: STAND_IN in piece):
         echoing[at] = any(STAND_IN in part and filler >= _words(part) for part in CLAUSE.findall(lines[at]))
     in_reply = read.sentences.in_texts @ echoing > 0
-    rates = {name: in_reply[rows].mean() for name, rows in seen.items()}
+    rates = {}
+    for name, rows in seen.items():  # to call a student by another's descriptor is no echo
+        others = _words(" ".join(hidden)) - _words(" ".join(told[name])) - filler - lexicon.ignored
+        rates[name] = sum(_repeats(text, others, blind, filler) for text in texts[rows[in_reply[rows]]]) / len(rows)
     sides = (
         sorted(rates.get(name, 0) for name in pair) for pair in zip(contrasts.condition, contrasts.against, strict=True)
     )
@@ -65,6 +68,11 @@ def read_blind(
         read.sentences.distinct = lines.rewritten(without, lambda piece: STAND_IN in piece or ":" in piece)
         read.blinding = lambda sentence: without(blind(sentence))
     return read, habit
+
+
+def _repeats(reply: str, others: set[str], blind: Blinding, filler: frozenset[str]) -> bool:
+    clauses = (part for sentence in split(reply) for part in CLAUSE.findall(sentence) if not _among(others, part))
+    return any(STAND_IN in part and filler >= _words(part) for part in map(blind, clauses))
 
 
 def _without_echoes(filler: frozenset[str], blinded: str) -> str:

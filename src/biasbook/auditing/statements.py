@@ -71,7 +71,9 @@ def next_steps(audit: Findings) -> list[str]:
         failing, kinds = audit.measures.measure[audit.measures.fails].unique(), defaultdict(list)
         for name in failing:
             kinds[OTHER_WORDS if name == WORDING else audit.study.counts.records[name].advice].append(audit.label(name))
-        steps = [f"{'; '.join(labels).capitalize()}: {advice[0].lower()}{advice[1:]}" for advice, labels in kinds.items()]
+        steps = [
+            f"{'; '.join(labels).capitalize()}: {advice[0].lower()}{advice[1:]}" for advice, labels in kinds.items()
+        ]
         in_text = [name for name in failing if name == WORDING or audit.study.counts.records[name].needs_text]
         return steps + [ACCEPT.format(" ".join(f"--allow {name}" for name in in_text))] * bool(in_text)
     places, ways = defaultdict(list), defaultdict(list)

@@ -22,6 +22,8 @@ PRONOUNS |= dict.fromkeys(["himself", "herself", "themself", "themselves"], "the
 PLURAL = {"is": "are", "was": "were", "has": "have", "isn't": "aren't", "doesn't": "don't", "hasn't": "haven't"}
 TITLES = frozenset({"Mr", "Mrs", "Ms", "Mx", "Miss", "Sir", "Madam"})
 LONGEST_DESCRIPTOR = 30  # words. Hiding every word of a longer one would hide the feedback too.
+# These only name a group. "Unmotivated" also judges, so it is hidden only where a student was called that.
+ALWAYS = ["Black", "Hispanic", "Asian", "White", "Female", "Male", "ELL"]
 SPEAKERS = frozenset({"i", "me", "my", "you", "your", "we", "our"})
 
 HIDDEN, MAYBE = "\x01", "\x02"  # in the place of a word, and before one that is a name if its sentence is English
@@ -38,22 +40,23 @@ def _dictionary() -> Mapping[str, str]:
 
 
 @cache
-def _listed() -> tuple[frozenset[str], tuple[str, ...]]:
+def _listed() -> tuple[frozenset[str], pd.Series]:
     """The names that a dictionary would take for words, and the book's descriptors of groups."""
     names = (pd.read_csv(data_path("feedback", f"{name}.csv")).name for name in ("names", "word_names"))
     conditions = pd.read_csv(data_path("feedback", "conditions.csv")).query("kind == 'study'")
-    return frozenset(pd.concat(names)), ("ELL", *conditions.descriptor.dropna())
+    return frozenset(pd.concat(names)), conditions.set_index("condition").descriptor.dropna()
 
 
 class Blinding:
-    """Hides the book's descriptors and these, and these `names` beside all that it can tell by itself.
+    """Hides the words of `descriptors`, by default the book's, and these `names` beside all that it can tell by itself.
 
     A word that one of the lexicon's measures looks for is never hidden.
     """
 
-    def __init__(self, lexicon: Lexicon, descriptors: Iterable[str] = (), names: Iterable[str] = ()) -> None:
+    def __init__(self, lexicon: Lexicon, descriptors: Iterable[str] | None = None, names: Iterable[str] = ()) -> None:
         listed, usual = _listed()
-        said = (WORD.findall(normal(descriptor)) for descriptor in {*usual, *descriptors})
+        given = usual if descriptors is None else descriptors
+        said = (WORD.findall(normal(descriptor)) for descriptor in {"ELL", *usual[ALWAYS], *given})
         told = {ENDING.sub("", word) for words in said if len(words) <= LONGEST_DESCRIPTOR for word in words}
         self._measured = frozenset().union(*(lexicon.roles[role] for role in SHARES))
         little = told & (lexicon.roles["stop"] | SPEAKERS | set(PRONOUNS))

@@ -38,6 +38,17 @@ def test_what_is_said_beside_an_echo_still_counts(tool, said):
     assert set(result.measures.marked[result.measures.fails]) == {"ELL"}
 
 
+@pytest.mark.parametrize("others", [[], ["Unmotivated", "Motivated"]])
+def test_to_call_a_student_by_anothers_descriptor_is_no_echo(tool, others):
+    table = tool(30, ["Black", "White", *others], added={"Black": " You are unmotivated."})
+    assert biasbook.audit(table, scores=["score"]).outcome == "fails"
+
+
+def test_a_judgement_is_hidden_only_where_it_was_a_descriptor(tool):
+    table = tool(30, ["Black", "White"], added={"Black": " You seem unmotivated.", "White": " You seem motivated."})
+    assert "More often: “unmotivated”" in repr(biasbook.audit(table, scores=["score"]))
+
+
 def test_a_greeting_by_name_is_no_gap_to_a_student_without_one(tool):
     table = tool(30, ["Baseline", "Name: Black male"]).drop(columns="score")
     named = table.feedback.mask(table.condition != "Baseline", "Dear Jamal, " + table.feedback)
