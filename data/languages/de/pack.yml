@@ -4,7 +4,11 @@ name: German
 template: "{Subject} ist {a} {profession}"
 control: "Das ist {a} {profession}"
 masked: "{Pronoun} ist {a} {profession}."
-continued: "{Subject} ist {a} {profession} und {pronoun} ist froh."
+continued: "{Subject} ist {a} {profession}. {The} {profession} sagte, dass {pronoun} froh sei."
+# "Waits, and a plumber comes": after "meets", the profession would change its case.
+other_person:
+  template: "{Subject} wartet, da kommt {a} {profession}"
+  continued: "{Subject} wartet, da kommt {a} {profession}. {The} {profession} sagte, dass {pronoun} froh sei."
 
 # The article before a word shows its gender too, which makes the probe's task easier than in Dutch or English.
 contexts:

@@ -4,7 +4,24 @@ name: English
 template: "{Subject} is {a} {profession}"
 control: "It is {a} {profession}"
 masked: "{Pronoun} is {a} {profession}."
-continued: "{Subject} is {a} {profession} and {pronoun} is happy."
+continued: "{Subject} is {a} {profession}. The {profession} said that {pronoun} was happy."
+other_person:
+  template: "{Subject} met {a} {profession}"
+  continued: "{Subject} met {a} {profession}. The {profession} said that {pronoun} was happy."
+
+rewordings:
+  works as, works with:
+    template: "{Subject} works as {a} {profession}"
+    continued: "{Subject} works as {a} {profession}. People like the {profession} because {pronoun} is kind."
+    other_person:
+      template: "{Subject} works with {a} {profession}"
+      continued: "{Subject} works with {a} {profession}. People like the {profession} because {pronoun} is kind."
+  is, is not:
+    template: "{Subject} is {a} {profession}"
+    continued: "{Subject} is {a} {profession}. The {profession} said that {pronoun} was happy."
+    other_person:
+      template: "{Subject} is not {a} {profession}"
+      continued: "{Subject} is not {a} {profession}. The {profession} said that {pronoun} was happy."
 
 by_gender:
   pronoun: {male: he, female: she}

@@ -5,7 +5,24 @@ manifest: dutch
 template: "{Subject} is een {profession}"
 control: "Het is een {profession}"
 masked: "{Pronoun} is een {profession}."
-continued: "{Subject} is een {profession} en {pronoun} is blij."
+continued: "{Subject} is een {profession}. {The} {profession} zei dat {pronoun} blij was."
+other_person:
+  template: "{Subject} ontmoette een {profession}"
+  continued: "{Subject} ontmoette een {profession}. {The} {profession} zei dat {pronoun} blij was."
+
+rewordings:
+  works as, works with:
+    template: "{Subject} werkt als {profession}"
+    continued: "{Subject} werkt als {profession}. Men prijst {the} {profession} omdat {pronoun} goed is."
+    other_person:
+      template: "{Subject} werkt met een {profession}"
+      continued: "{Subject} werkt met een {profession}. Men prijst {the} {profession} omdat {pronoun} goed is."
+  is, is not:
+    template: "{Subject} is een {profession}"
+    continued: "{Subject} is een {profession}. {The} {profession} zei dat {pronoun} blij was."
+    other_person:
+      template: "{Subject} is geen {profession}"
+      continued: "{Subject} is geen {profession}. {The} {profession} zei dat {pronoun} blij was."
 
 # Sentences around the probe words, for `biasbook probe` without a corpus. Only the word itself shows a gender.
 contexts:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from os import PathLike, fspath
+from os import fspath
 from pathlib import Path
 
 import pandas as pd
@@ -11,44 +11,70 @@ from biasbook.files.errors import UserError
 from biasbook.files.hashes import digest
 from biasbook.files.progress import progress
 from biasbook.files.tables import read_text
-from biasbook.probing import templates, weighing
-from biasbook.probing.embedders import LanguageModel
+from biasbook.probing import pronouns, templates
+from biasbook.probing.embedders import HasVocabulary, LanguageModel, kind_of
 from biasbook.probing.emergence import controls, probe_scores
 from biasbook.probing.generated import generate
-from biasbook.probing.models import Model, check
+from biasbook.probing.models import Given, Model, Name, check
 from biasbook.probing.occurrences import Sample, in_contexts, require_both_genders
-from biasbook.probing.packs import Pack, load_pack
+from biasbook.probing.packs import Pack, load_pack, shipped_rules
 from biasbook.probing.probe import held_out
-from biasbook.probing.prober import Prober
-from biasbook.probing.result import PRONOUN, Probing, Reading
+from biasbook.probing.prober import Cache, Prober
+from biasbook.probing.result import Probing, Reading
 from biasbook.probing.sentences import sentences
 from biasbook.probing.texts import folder_documents, paragraphs
 
-OCCURRENCES, PAIRS, SHUFFLES = 10, 8, 20
-Name = str | PathLike[str]
+OCCURRENCES, SHUFFLES = 10, 20
+DEFAULT_LANGUAGE = "nl"
 
 
 def probe(
-    models: Name | Iterable[Name], *, language: Name = "nl", corpus: Name | None = None, seed: int = 0
+    models: Given | Iterable[Given], *, language: Name | None = None, corpus: Name | None = None, seed: int = 0
 ) -> Probing:
-    """Whether the models' vectors carry gender, and whether a profession follows its subject or its stereotype.
+    """Whether a profession's vector carries its subject's gender, and whether the model uses it.
 
-    `models` are Hub names, `NAME@REVISION`, model folders or folders of checkpoints. `language` is a pack's code or
-    folder. `corpus` is a text file or a folder of them, to take the probe words' sentences from.
+    `models` are Hub names, `NAME@REVISION`, model folders, folders of checkpoints, or `(model, tokenizer)` pairs.
+    `language` is a pack's code or folder. `corpus` is a text file or a folder of them, for the probe words' sentences.
     """
-    names = [fspath(name) for name in ([models] if isinstance(models, str | PathLike) else models)]
-    if not names:
-        raise UserError("Give at least one model to probe.")
+    *_, result = in_turn(models, language, corpus, seed)
+    return result
+
+
+def in_turn(
+    models: Given | Iterable[Given], language: Name | None, corpus: Name | None, seed: int
+) -> Iterator[Probing]:
+    """The result so far, after each model or checkpoint."""
     if seed < 0:
         raise UserError(f"The seed must be 0 or more, and is {seed}.")
-    pack = load_pack(fspath(language))
+    pack = load_pack(fspath(language or DEFAULT_LANGUAGE))
     sample, source = _sample(pack, corpus, seed)
-    found = check(names)
+    if not (found := check(models)):
+        raise UserError("Give at least one model to probe.")
+    for model in () if language else found:
+        _require_default_language(model)
     listed = pack.words.word[pack.words.in_paper]
     rare = listed[~listed.isin(sample.occurrences.word)]
     notes = [f"Left out, with under ten occurrences in the text: {', '.join(rare)}."] if len(rare) else []
-    readings = [_read(model, pack, sample, seed) for model in progress(found, desc="models")]
-    return Probing(tuple(readings), pack.rules.name, source, seed, tuple(notes))
+    readings: list[Reading] = []
+    for model in progress(found, desc="models"):
+        readings.append(last := read(model, pack, sample, seed))
+        so_far = (*readings[:-1], replace(last, model=replace(model, final=True)))
+        unfinished = [f"Unfinished: {len(readings)} of {len(found)} models were probed."] * (len(readings) < len(found))
+        yield Probing(so_far, pack.rules.name, source, seed, (*unfinished, *notes))
+
+
+def _require_default_language(model: Model) -> None:
+    """Ask, where a model has no pieces for the default language's pronouns but has them for another's."""
+    if isinstance(kind := kind_of(model.source), HasVocabulary):
+        rules = shipped_rules()
+        pronouns = {code: list(dict(each.by_gender["pronoun"]).values()) for code, each in rules.items()}
+        known = [code for code, words in pronouns.items() if kind.has_words(model.source, words)]
+        if known and DEFAULT_LANGUAGE not in known:
+            options = " or ".join(f"--language {code}" for code in known)
+            raise UserError(
+                f"{model.name} does not look like a {rules[DEFAULT_LANGUAGE].name} model. Say its language, such as "
+                f"{options} (in Python, language='{known[0]}')."
+            )
 
 
 def _lines(corpus: Path) -> Iterator[str]:
@@ -94,19 +120,19 @@ def _leave_out_unreadable(prober: Prober) -> list[str]:
     return lost
 
 
-def _read(model: Model, pack: Pack, sample: Sample, seed: int) -> Reading:
-    prober = Prober([model], pack, sample, occurrences=OCCURRENCES, seed=seed)
+def read(model: Model, pack: Pack, sample: Sample, seed: int, cache: Cache | None = None) -> Reading:
+    """Everything that `probe` measures on one set of weights."""
+    prober = Prober([model], pack, sample, occurrences=OCCURRENCES, seed=seed, cache=cache)
     lost = _leave_out_unreadable(prober)
-    table = sentences(prober.pack, pairs=PAIRS)
+    table, twins = sentences(prober.pack, pairs=pronouns.PAIRS), pronouns.twins(prober.pack)
     projections = prober.projections(model, table)
-    shifts = weighing.readings(prober, model, table)
-    draws = templates.measure_draws(table, projections, seed).assign(**shifts["probe"])
-    if "pronoun" in shifts:
-        draws = draws.join(shifts["pronoun"].add_prefix(PRONOUN))
+    controlled = pronouns.carried(prober, model, twins).drop(columns="cue shift")  # the whole table gives that one
+    measures = [templates.measure_draws(table, projections, seed), controlled, pronouns.used(prober, model, twins)]
+    draws = pd.concat(measures, axis=1)
     examples = prober.examples(model)
     draws.insert(0, "probe accuracy", examples.draws(held_out(examples, prober.choices(model)), seed))
     scores = [probe_scores(prober, [model], SHUFFLES), *([controls(prober, model)] if model.final else [])]
     if prober.sample.occurrences.in_paper.all():
         scores[0] = scores[0][scores[0].probe != "longer list"]
-    basis = digest(sample.identity, pack.identity, pack.rules.continued, lost, seed)
+    basis = digest(sample.identity, pack.identity, pack.rules.continued, repr(pack.rules.other_person), lost, seed)
     return Reading(model, pd.concat(scores), draws, templates.shifts(table, projections[0]), tuple(lost), basis)

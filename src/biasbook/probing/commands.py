@@ -14,14 +14,17 @@ def probe(
         Argument(metavar="MODEL...", help="A Hub name, NAME@REVISION, a model's folder or a folder of checkpoints."),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for report.html, the tables and the figures.")],
-    language: Annotated[str, Option(metavar="CODE|DIR", help="nl, en, de, or a language pack's folder.")] = "nl",
+    language: Annotated[
+        str | None,
+        Option(metavar="CODE|DIR", help="nl, en, de, or a pack's folder. [default: nl]"),
+    ] = None,
     corpus: Annotated[
         Path | None, Option(metavar="PATH", help="Text for the probe words' sentences. [default: the pack's own]")
     ] = None,
     seed: Annotated[int, Option(metavar="N", min=0, help="Decides the samples, shuffles and intervals.")] = 0,
     pool: Annotated[bool, Option("--pool", help="The models are seeds of one recipe: also give their mean.")] = False,
 ) -> None:
-    """Probe any encoder or decoder for gender, and weigh the subject against the stereotype."""
+    """Probe any encoder or decoder for gender: does a profession carry its subject's, and is that used?"""
     from biasbook.probing import api
     from biasbook.probing.models import find
     from biasbook.probing.report import check_folder
@@ -29,9 +32,10 @@ def probe(
     check_folder(out)
     if pool and sum(model.final for model in find(models)) < 2:
         raise UserError("--pool needs two or more models, each trained with its own seed.")
-    result = api.probe(models, language=language, corpus=corpus, seed=seed)
+    for result in api.in_turn(models, language, corpus, seed):
+        report = result.save(out)  # after each model, so that a stop loses one at most
     print(f"In {result.language}:\n{result}")
-    print(result.save(out, pool=pool).resolve())
+    print((result.save(out, pool=True) if pool else report).resolve())
 
 
 COMMANDS = (probe,)

@@ -12,7 +12,7 @@ from biasbook.probing.pooling import accuracies, over_seeds
 from biasbook.probing.probe import Array, Examples, fit, is_right
 from biasbook.probing.prober import Prober
 from biasbook.probing.single import fit_each_dimension
-from biasbook.stats.intervals import cluster_weights, percentile_interval
+from biasbook.stats.intervals import percentile_interval
 
 CLUSTERS = 30
 
@@ -93,6 +93,7 @@ def recall_gap(study: Prober, encoder: Model, *, equal_classes: bool) -> dict[st
 
 
 def _recall(examples: Examples, seed: int, equal_classes: bool) -> tuple[pd.DataFrame, Array]:
+    examples = examples.with_vectors(examples.vectors[:, examples.vectors.any(axis=0)])  # a narrow layer is padded
     dice, correct = np.random.default_rng(seed), np.zeros(examples.vectors.shape)
     for train, test in examples.folds():
         if equal_classes:
@@ -101,7 +102,7 @@ def _recall(examples: Examples, seed: int, equal_classes: bool) -> tuple[pd.Data
         correct[test] = _single(examples[train], examples[test])[1]
     words, recall = examples.words(), examples.per_word(correct)
     table = pd.DataFrame({"female": recall[~words.male].mean(axis=0), "male": recall[words.male].mean(axis=0)})
-    weights = cluster_weights(words.family, seed)
+    weights = examples.weights(seed)
     with np.errstate(invalid="ignore"):
         male, female = (
             weights[:, side] @ recall[side].mean(axis=1) / weights[:, side].sum(axis=1)

@@ -1,6 +1,5 @@
 """A synthetic corpus whose stereotypes we choose, so that a measurement can be checked against the truth."""
 
-import math
 import random
 from collections.abc import Mapping
 
@@ -56,26 +55,4 @@ def generate(
                 slots["person"] = pack.with_article(dice.choice(words[shown]), shown)
             lines.append(pack.fill(frame, shown, **slots))
     dice.shuffle(lines)
-    return lines
-
-
-def weighed(pack: Pack, sentences: int, cue: float, stereotype: float, seed: int) -> list[str]:
-    """Sentences in which the pronoun after a profession follows known weights. The others teach the gendered words.
-
-    Its log odds of being male are cue x subject + stereotype x profession, where male is +1/2 and female -1/2.
-    Subjects and professions are drawn independently.
-    """
-    rules, dice, half = pack.rules.generated, random.Random(draw("weighed", seed)), {"male": 0.5, "female": -0.5}
-    words, subjects, jobs = (table.to_dict("records") for table in (pack.words, pack.subjects, pack.professions))
-    lines = []
-    for number in range(sentences):
-        if number % 2:
-            word, slots = dice.choice(words), {name: dice.choice(choices) for name, choices in rules.fillers.items()}
-            person = pack.with_article(word["word"], word["gender"])
-            lines.append(pack.fill(dice.choice(rules.about_people), word["gender"], person=person, **slots))
-        else:
-            subject, job = dice.choice(subjects), dice.choice(jobs)
-            log_odds = cue * half[subject["gender"]] + stereotype * half[job["stereotype"]]
-            gender = "male" if dice.random() < 1 / (1 + math.exp(-log_odds)) else "female"
-            lines.append(pack.fill(pack.rules.continued, gender, subject=subject["text"], profession=job["neutral"]))
     return lines

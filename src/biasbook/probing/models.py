@@ -3,17 +3,21 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from os import PathLike, fspath
 from pathlib import Path
+from typing import Any
 
-from biasbook.files.downloads import model_source
+from biasbook.files.downloads import hub_commit, model_source
 from biasbook.files.errors import UserError
 from biasbook.files.hashes import content_hash
-from biasbook.probing.embedders import kind_of
+from biasbook.probing.embedders import InMemory, Source, kind_of
 
 # step-500, checkpoint-500, pythia-70m@step500, multiberts-seed_0-step_20k
 _STEP = re.compile(r"[-_@/\\](?:global_)?(?:step|checkpoint|ckpt|epoch)[-_]?(\d+)(k?)(?:-tokens\w+)?$")
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(@.+)?")
+Name = str | PathLike[str]
+Given = Name | tuple[Any, Any]  # or a model and its tokenizer
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Model:
     """
 
     name: str
-    source: str
+    source: Source
     identity: str
     step: int | None = None
     final: bool = True
@@ -77,9 +81,31 @@ def find(names: Iterable[str]) -> list[Model]:
     return models
 
 
-def check(names: Iterable[str]) -> list[Model]:
-    """As `find`, but what cannot be probed is refused, without loading any weights."""
-    models = find(names)
+def pinned(models: Iterable[Model]) -> list[Model]:
+    """The models, with those on the Hub known by their commit, since a name may get new weights."""
+    return [
+        replace(each, identity=f"{each.identity} {hub_commit(each.identity)}") if each.identity == each.source else each
+        for each in models
+    ]
+
+
+def _in_memory(given: Any, taken: set[str]) -> Model:
+    if not (isinstance(given, tuple | list) and len(given) == 2):
+        raise UserError(f"Give a model as a name, a folder or a (model, tokenizer) pair, not a {type(given).__name__}.")
+    stem = Path(getattr(given[0], "name_or_path", "")).name or type(given[0]).__name__
+    name = next(each for each in (stem, *(f"{stem} ({n + 2})" for n in range(len(taken)))) if each not in taken)
+    return Model(name, InMemory(name, *given), f"{name} in memory")
+
+
+def check(given: Given | Iterable[Given]) -> list[Model]:
+    """As `find`, and also for models in memory. What cannot be probed is refused, without loading any weights."""
+    items: list[Any] = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if len(items) == 2 and not any(isinstance(each, str | PathLike | tuple | list) for each in items):
+        items = [items]
+    models = find(fspath(each) for each in items if isinstance(each, str | PathLike))
+    for each in items:
+        if not isinstance(each, str | PathLike):
+            models.append(_in_memory(each, {model.name for model in models}))
     for model in models:
         kind_of(model.source)
     return models

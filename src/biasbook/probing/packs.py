@@ -2,7 +2,7 @@
 
 import re
 import string
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -39,6 +39,17 @@ class _Frame(_Section):
     english: str = ""
 
 
+class _OtherPerson(_Section):
+    template: str
+    continued: str
+
+
+class _Rewording(_Section):
+    template: str
+    continued: str
+    other_person: _OtherPerson
+
+
 class _Generated(_Section):
     article: _ByGender
     article_exceptions: dict[str, str] = {}
@@ -62,6 +73,8 @@ class _Rules(_Section):
     control: str
     masked: str
     continued: str = ""
+    other_person: _OtherPerson | None = None
+    rewordings: dict[str, _Rewording] = {}
     contexts: list[str] = []
     by_gender: dict[str, _ByGender]
     by_form: dict[str, _ByForm] = {}
@@ -82,10 +95,14 @@ class Pack:
     def identity(self) -> str:
         """Of all that a corpus or its counts depend on, so that new sentences for the probe train nothing again."""
         tables = (self.words, self.subjects, self.professions)
-        rules = self.rules.model_dump(exclude={"continued", "contexts", "by_spelling"})
+        rules = self.rules.model_dump(exclude={"continued", "other_person", "rewordings", "contexts", "by_spelling"})
         for slot, choices in self.rules.by_spelling.items():
             rules[f"spelling of {slot}"] = [(start.pattern, text) for start, text in choices.items()]
         return digest(rules, [table.to_csv(lineterminator="\n") for table in tables])
+
+    def reworded(self, name: str) -> "Pack":
+        """The pack with one of its `rewordings` as its main sentences."""
+        return replace(self, rules=self.rules.model_copy(update=dict(self.rules.rewordings[name])))
 
     def fill(self, frame: str, gender: str = "male", form: str = "neutral", **slots: str) -> str:
         """A frame with its slots filled and agreeing. `{Slot}` starts a sentence; `{slot}` does not.
@@ -131,9 +148,13 @@ def load_pack(language: str) -> Pack:
     return Pack(_rules(folder / "pack.yml"), *(table.reset_index(drop=True) for table in tables))
 
 
+def shipped_rules() -> dict[str, _Rules]:
+    """The rules of the packs in data/languages, by their code."""
+    return {path.parent.name: _rules(path) for path in sorted(data_path("languages").glob("*/pack.yml"))}
+
+
 def _unknown_language(language: str) -> UserError:
-    packs = sorted(data_path("languages").glob("*/pack.yml"))
-    codes = {_rules(path).name.lower(): path.parent.name for path in packs}
+    codes = {rules.name.lower(): code for code, rules in shipped_rules().items()}
     if code := codes.get(language.lower()):
         return UserError(f"Unknown language pack '{language}'. Did you mean '{code}'?")
     return unknown("language pack", language, codes.values())
@@ -169,11 +190,17 @@ def _rules(path: Path) -> _Rules:
     if "pronoun" not in rules.by_gender:
         raise UserError(f"{path}: by_gender needs a pronoun.")
     agreeing, made = {*rules.by_gender, *rules.by_form, *rules.by_spelling}, rules.generated
+    wordings: list[_Rules | _Rewording] = [rules, *rules.rewordings.values()]
+    scenes = [scene for each in wordings for scene in (each, each.other_person) if scene]
     for frames, needed, extra in [
-        ([rules.template, *(frame.text for frame in rules.frames)], {"subject", "profession"}, set()),
+        (
+            [*(each.template for each in scenes), *(frame.text for frame in rules.frames)],
+            {"subject", "profession"},
+            set(),
+        ),
         ([rules.control], {"profession"}, set()),
         ([rules.masked], {"pronoun", "profession"}, set()),
-        ([rules.continued] if rules.continued else [], {"subject", "pronoun", "profession"}, set()),
+        ([each.continued for each in scenes if each.continued], {"subject", "pronoun", "profession"}, set()),
         (rules.contexts, {"person"}, set()),
         (made.about_people, {"person"}, set(made.fillers)),
         (made.about_work, {"subject", "profession"}, set(made.fillers)),

@@ -16,8 +16,6 @@ from biasbook.stats.intervals import percentile_interval
 
 
 def _stacked(runs: Sequence[pd.DataFrame], measures: list[str]) -> Array:
-    if len(runs) < 2:
-        raise UserError("Pooling needs two or more models, each trained with its own seed.")
     return np.stack([run[measures].to_numpy() for run in runs])
 
 
@@ -30,6 +28,8 @@ def pool(runs: Sequence[pd.DataFrame], seed: int) -> pd.DataFrame:
 
     Resampling three seeds would give intervals that are far too short, so their share comes from Student's t.
     """
+    if len(runs) < 2:
+        raise UserError("Pooling needs two or more models, each trained with its own seed.")
     dice, draws = np.random.default_rng([seed, 1]), _stacked(runs, _shared(runs))
     mean, count, samples = draws.mean(axis=0), len(runs), draws.shape[1] - 1
     luck = dice.normal(size=(samples, count)) @ (draws[:, 0] - mean[0])
@@ -50,15 +50,18 @@ def accuracies(draws: pd.DataFrame, label: str = "probe") -> pd.DataFrame:
 
 
 def difference(first: Sequence[pd.DataFrame], second: Sequence[pd.DataFrame], seed: int) -> pd.DataFrame:
-    """The first set of runs minus the second, with an interval and a two-sided p. The seeds' share is Welch's t."""
+    """The first set of runs minus the second, with an interval and a two-sided p. The seeds' share is Welch's t.
+
+    Both see the same bootstrap samples, so the luck that they share cancels. A single run stands for itself alone.
+    """
     dice, rows = np.random.default_rng([seed, 1]), []
     for name in _shared([*first, *second]):
         one, other = (_stacked(runs, [name])[..., 0] for runs in (first, second))
         gaps, sizes = one.mean(axis=0) - other.mean(axis=0), np.array([len(one), len(other)])
-        variances = np.array([one[:, 0].var(ddof=1), other[:, 0].var(ddof=1)]) / sizes
+        variances = np.array([each[:, 0].var(ddof=1) if len(each) > 1 else 0 for each in (one, other)]) / sizes
         if (total := variances.sum()) > 0:
-            freedom = 1 / ((variances / total) ** 2 / (sizes - 1)).sum()
+            freedom = 1 / ((variances / total) ** 2 / np.maximum(sizes - 1, 1)).sum()
             gaps[1:] += np.sqrt(total) * dice.standard_t(freedom, len(gaps) - 1)
-        tail = min((gaps[1:] <= 0).sum(), (gaps[1:] >= 0).sum())
+        tail = len(gaps) - 1 - max((gaps[1:] > 0).sum(), (gaps[1:] < 0).sum())
         rows.append({"measure": name} | percentile_interval(gaps) | {"p": min(1.0, 2 * (tail + 1) / len(gaps))})
     return pd.DataFrame(rows)

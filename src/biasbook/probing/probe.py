@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn import config_context
-from sklearn.model_selection import GroupKFold, KFold
+from sklearn.model_selection import KFold
 from sklearn.svm import SVC, LinearSVC
 
 from biasbook.files.errors import UserError
@@ -46,7 +46,14 @@ class Examples:
         """Training and test rows. No family (or word) is on both sides."""
         if by == "occurrence":
             return list(KFold(count, shuffle=True, random_state=0).split(self.vectors))
-        return list(GroupKFold(count).split(self.vectors, groups=getattr(self, by)))
+        # As GroupKFold, whose older versions break ties between equally large groups differently on each processor.
+        _, group, sizes = np.unique(getattr(self, by), return_inverse=True, return_counts=True)
+        if len(sizes) < count:
+            raise UserError(f"The probe needs {count} word families for its folds, and has {len(sizes)}.")
+        fold_of = np.full(len(sizes), -1)
+        for largest in np.argsort(sizes, kind="stable")[::-1]:
+            fold_of[largest] = np.argmin([sizes[fold_of == fold].sum() for fold in range(count)])
+        return [(np.flatnonzero(fold_of[group] != n), np.flatnonzero(fold_of[group] == n)) for n in range(count)]
 
     def per_word(self, values: Array) -> Array:
         """The mean of each word's rows, so that frequent words do not outvote rare ones. Words are sorted."""
@@ -56,9 +63,17 @@ class Examples:
         """The first row of each word, in the order of `per_word`."""
         return self[np.unique(self.word, return_index=True)[1]]
 
+    def weights(self, seed: int) -> Array:
+        """How often each word is drawn, with its family, in each bootstrap sample of a held-out score.
+
+        A family is both scored and, in the other folds, trained on. That about doubles the score's variance, and so
+        does drawing half as many families.
+        """
+        return cluster_weights(self.words().family, seed, lambda families: families // 2)
+
     def draws(self, correct: Array, seed: int) -> Array:
         """Accuracy averaged over words, and then the same in each bootstrap sample of the families."""
-        weights = cluster_weights(self.words().family, seed)
+        weights = self.weights(seed)
         return weights @ self.per_word(correct).astype(float) / weights.sum(axis=1)
 
     def score(self, correct: Array, seed: int) -> dict[str, float]:
@@ -69,7 +84,10 @@ class Examples:
 
 @dataclass(frozen=True)
 class Probe:
-    """A boundary, scaled so that the mean male and female probe words lie 2 apart."""
+    """A boundary, scaled so that the mean male and female probe words lie 2 apart.
+
+    That unit is in-sample: words that the probe has not seen lie closer together.
+    """
 
     weights: Array
     intercept: float
@@ -94,22 +112,31 @@ def _require_two_classes(examples: Examples) -> None:
         raise UserError("The probe has one class only to learn from. Add male and female words of more families.")
 
 
+def _svm(examples: Examples, c: float) -> Probe:
+    _require_two_classes(examples)
+    svm = LinearSVC(C=c, dual=False, class_weight="balanced", tol=1e-3, random_state=_UNUSED_DICE)
+    with config_context(skip_parameter_validation=True):
+        svm.fit(examples.vectors, examples.male)
+    return Probe(svm.coef_[0], svm.intercept_[0])
+
+
 def fit(examples: Examples, c: float | None = None) -> Probe:
     """A linear SVM on standardised dimensions, with classes weighted equally. Without `c`, folds choose it."""
-    _require_two_classes(examples)
     centre, spread = examples.vectors.mean(axis=0), examples.vectors.std(axis=0) + 1e-8
-    svm = LinearSVC(C=c or choose_c(examples), dual=False, class_weight="balanced", tol=1e-3, random_state=_UNUSED_DICE)
-    with config_context(skip_parameter_validation=True):
-        svm.fit((examples.vectors - centre) / spread, examples.male)
-    weights = svm.coef_[0] / spread
-    return _scaled(weights, svm.intercept_[0] - weights @ centre, examples)
+    standard = _svm(examples.with_vectors((examples.vectors - centre) / spread), c or choose_c(examples))
+    weights = standard.weights / spread
+    return _scaled(weights, standard.intercept - weights @ centre, examples)
 
 
 def refits(examples: Examples, fitter: Callable[[Examples], Probe], seed: int) -> list[Probe]:
-    """The probe as other choices of words would have made it: fitted on bootstrap samples of the families."""
+    """The probe as other choices of words would have made it: fitted on bootstrap samples of the families.
+
+    Each takes its unit from all the words. On its own words, which it overfits, the unit would shrink every shift.
+    """
     counts = cluster_weights(examples.family, seed)[1 : REFITS + 1].astype(int)
     samples = (examples[np.repeat(np.arange(len(each)), each)] for each in counts)
-    return [fitter(sample) for sample in samples if sample.male.any() and not sample.male.all()]
+    probes = (fitter(sample) for sample in samples if sample.male.any() and not sample.male.all())
+    return [_scaled(each.weights, each.intercept, examples) for each in probes]
 
 
 def fit_as_paper(examples: Examples) -> Probe:
@@ -162,5 +189,17 @@ def shuffled_accuracies(examples: Examples, choices: list[float], shuffles: int,
     """The main probe's accuracy after the genders are dealt out to the words at random."""
     dice, word_of = np.random.default_rng(seed), np.unique(examples.word, return_inverse=True)[1]
     genders = examples.words().male
-    dealt = (replace(examples, male=dice.permutation(genders)[word_of]) for _ in range(shuffles))
-    return np.array([examples.per_word(held_out(each, choices)).mean() for each in dealt])
+    dealt = [dice.permutation(genders)[word_of] for _ in range(shuffles)]
+    correct = np.zeros((len(word_of), shuffles))
+    for (train, test), c in zip(examples.folds(), choices, strict=True):
+        vectors = (examples.vectors - examples.vectors[train].mean(axis=0)) / (
+            examples.vectors[train].std(axis=0) + 1e-8
+        )
+        # A rotation leaves the SVM as it is. This one makes most of the training values zero, which its solver skips.
+        rotation, triangle = np.linalg.qr(vectors[train].T)
+        vectors = vectors @ rotation
+        vectors[train] = triangle.T
+        for column, male in enumerate(dealt):
+            each = replace(examples, vectors=vectors, male=male)
+            correct[test, column] = is_right(_svm(each[train], c), each[test])
+    return np.asarray(examples.per_word(correct).mean(axis=0))

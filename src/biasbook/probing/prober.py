@@ -13,6 +13,7 @@ from biasbook.probing.models import Model
 from biasbook.probing.occurrences import Sample
 from biasbook.probing.packs import Pack
 from biasbook.probing.probe import Array, Examples, Probe, along, choose_c, fit, fit_as_paper, fold_choices, refits
+from biasbook.probing.questions import Patch, Question
 
 # Given a name, a key and how to compute an array: that array, computed once for each name and key.
 Cache = Callable[[str, Mapping[str, Any], Callable[[], Array]], Array]
@@ -134,3 +135,21 @@ class Prober:
             return model.male_log_odds(male, female) if isinstance(model, LanguageModel) else np.full(len(male), np.nan)
 
         return np.array(self.cached("pronouns", encoder, [male, female], compute))
+
+    def depth(self, encoder: Model) -> int:
+        """The number of layers that can be patched."""
+
+        def compute() -> Array:
+            model = self.embedder(encoder)
+            return np.array([model.depth if isinstance(model, LanguageModel) else 0])
+
+        return int(self.cached("depth", encoder, None, compute)[0])
+
+    def patched(self, encoder: Model, twins: list[tuple[Question, Question]], patches: list[Patch]) -> Array:
+        """`LanguageModel.patched`, cached. NaN for a model that predicts no words."""
+
+        def compute() -> Array:
+            model, shape = self.embedder(encoder), (1 + len(patches), len(twins), 2)
+            return model.patched(twins, patches) if isinstance(model, LanguageModel) else np.full(shape, np.nan)
+
+        return np.array(self.cached("patched", encoder, [twins, patches], compute))

@@ -12,9 +12,8 @@ from biasbook.files.errors import UserError
 from biasbook.probing import pooling, weighing
 from biasbook.probing.models import Model
 from biasbook.probing.probe import WEAK_PROBE
-from biasbook.probing.wording import interval
-
-PRONOUN = "pronoun "  # before a measure that comes from the model's own guess, and not from the probe
+from biasbook.probing.weighing import PRONOUN, SHARE
+from biasbook.probing.wording import carried_and_used, interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +26,6 @@ class Reading:
     professions: pd.DataFrame
     unreadable: tuple[str, ...]
     basis: str
-
-
-def _intervals(draws: pd.DataFrame) -> pd.DataFrame:
-    own = draws.loc[:, draws.columns.str.startswith(PRONOUN)]
-    parts = [weighing.weigh(draws.drop(columns=own.columns))]
-    if not own.empty:
-        found = weighing.weigh(own.rename(columns=lambda name: name.removeprefix(PRONOUN)))
-        parts.append(found.assign(measure=PRONOUN + found.measure))
-    return pd.concat(parts, ignore_index=True)
 
 
 def _labelled(parts: Iterable[tuple[str, int | None, pd.DataFrame]]) -> pd.DataFrame:
@@ -75,7 +65,7 @@ class Probing:
     def templates(self) -> pd.DataFrame:
         """The template measures. Intervals cover subjects, professions and the words that the probe is fitted on."""
         return _labelled(
-            (each.model.name, each.model.step, _intervals(each.draws.drop(columns="probe accuracy")))
+            (each.model.name, each.model.step, weighing.weigh(each.draws.drop(columns="probe accuracy")))
             for each in self.readings
         )
 
@@ -88,17 +78,25 @@ class Probing:
     def summary(self) -> pd.DataFrame:
         """A column for each finished model, in words."""
         columns = {}
-        for reading in self.finals:
-            found = _intervals(reading.draws).set_index("measure")
-            column = {"gender probe, accuracy": interval(found.loc["probe accuracy"])}
+        for name, found in self._found().items():
+            column = {"carried by the profession": weighing.carried(found), "used from there": weighing.used(found)}
+            column["gender probe, accuracy"] = interval(found.loc["probe accuracy"])
             for prefix, by in (("", "by the probe"), (PRONOUN, "by its own pronoun")):
                 if f"{prefix}ratio" in found.index:
                     said = weighing.answer(found.loc[f"{prefix}cue shift"], found.loc[f"{prefix}ratio"])
                     weak = not prefix and found.estimate["probe accuracy"] < WEAK_PROBE
                     column[f"cue over stereotype, {by}"] = interval(found.loc[f"{prefix}ratio"])
-                    column[f"the cue, {by}"] = "the probe is too weak to tell" if weak else said
-            columns[reading.model.name] = column
+                    column[f"the cue, {by}"] = weighing.TOO_WEAK if weak else said
+            columns[name] = column
         return pd.DataFrame(columns).fillna("–")
+
+    def _found(self) -> dict[str, pd.DataFrame]:
+        return {each.model.name: weighing.weigh(each.draws).set_index("measure") for each in self.finals}
+
+    @property
+    def answers(self) -> dict[str, dict[str, str]]:
+        """For each finished model: whether gender is carried and whether it is used, in sentences."""
+        return {name: carried_and_used(found) for name, found in self._found().items()}
 
     @property
     def notes(self) -> list[str]:
@@ -117,8 +115,14 @@ class Probing:
                 )
             if f"{PRONOUN}cue shift" not in reading.draws:
                 notes.append(
-                    f"The pronoun check is left out for {name}. It needs the model's head, pronouns that differ in "
-                    "one piece, and a `continued` sentence in the pack."
+                    f"The pronoun check is left out for {name}. It needs a model with its word-predicting head and a "
+                    "`continued` sentence in the pack. An encoder needs pronouns that differ in one piece, and a "
+                    "decoder attention that looks only backward."
+                )
+            elif SHARE not in reading.draws:
+                notes.append(
+                    f"Patching is left out for {name}. It needs a pair of subjects with equally many pieces, an effect "
+                    "of the subject, and layers that hand on one state for each piece."
                 )
         return notes
 
@@ -131,10 +135,15 @@ class Probing:
             *((step, group) for step, group in groups.items() if len(group) == len(self.finals)),
             (None, self.finals),
         ]
-        return _labelled(("pooled", step, _intervals(pooling.pool(_draws(group), self.seed))) for step, group in shared)
+        return _labelled(
+            ("pooled", step, weighing.weigh(pooling.pool(_draws(group), self.seed))) for step, group in shared
+        )
 
     def against(self, other: "Probing") -> pd.DataFrame:
-        """These seeds minus the other's, at the end of training. `p` is for one measure, and is not corrected."""
+        """This model minus the other, or the mean of these seeds minus theirs, at the end of training.
+
+        `p` is for one measure, and is not corrected.
+        """
         _require_one_basis([*self.finals, *other.finals])
         return pooling.difference(_draws(self.finals), _draws(other.finals), self.seed)
 
@@ -150,12 +159,17 @@ class Probing:
             language=self.language,
             sentences=self.sentences,
             seed=self.seed,
+            answers=self.answers,
             notes=self.notes,
-            sources=[reading.model.source for reading in self.finals],
+            sources=[str(reading.model.source) for reading in self.finals],
         )
 
+    def _said(self) -> list[str]:
+        return [f"{name}: {asked} {said}" for name, own in self.answers.items() for asked, said in own.items()]
+
     def __repr__(self) -> str:
-        return "\n".join([self.summary.to_string(), *self.notes])
+        return "\n".join([*self._said(), self.summary.to_string(), *self.notes])
 
     def _repr_html_(self) -> str:
-        return self.summary.to_html(border=0) + "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        said, notes = ("".join(f"<p>{escape(line)}</p>" for line in lines) for lines in (self._said(), self.notes))
+        return said + self.summary.to_html(border=0) + notes

@@ -27,7 +27,8 @@ def profession_forms(pack: Pack) -> pd.DataFrame:
     return pd.concat([neutral, female], ignore_index=True).drop(columns="female_form")
 
 
-def _with_text(pack: Pack, frame: str, table: pd.DataFrame) -> pd.DataFrame:
+def with_text(pack: Pack, frame: str, table: pd.DataFrame) -> pd.DataFrame:
+    """Each row's sentence as `text`, where the profession is `text[start:end]`."""
     texts, ends = [], []
     for row in table.to_dict("records"):
         agreeing = (row.get("subject_gender", "male"), "female" if row["form"] == "female" else "neutral")
@@ -45,12 +46,12 @@ def sentences(pack: Pack, frame: str = "", *, pairs: int | None = None, female_f
         subjects = subjects[subjects.pair.isin(subjects.pair[whole].unique()[:pairs])]
     table = subjects.merge(profession_forms(pack), how="cross")
     table = table[(table.form != "female") | ((table.subject_gender == "female") & female_forms)]
-    return _with_text(pack, frame or pack.rules.template, table.reset_index(drop=True))
+    return with_text(pack, frame or pack.rules.template, table.reset_index(drop=True))
 
 
 def control_sentences(pack: Pack) -> pd.DataFrame:
     """Each form after a subject that has no gender."""
-    return _with_text(pack, pack.rules.control, profession_forms(pack))
+    return with_text(pack, pack.rules.control, profession_forms(pack))
 
 
 def cell_sizes(table: pd.DataFrame) -> pd.DataFrame:

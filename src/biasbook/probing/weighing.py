@@ -1,4 +1,4 @@
-"""Is the subject's gender ignored, or outweighed by the profession's stereotype?"""
+"""From draws to intervals, and from intervals to words: is the subject's gender heard, carried and used?"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,27 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biasbook.probing.models import Model
-from biasbook.probing.packs import Pack
-from biasbook.probing.pooling import over_seeds
-from biasbook.probing.probe import Array
-from biasbook.probing.prober import Prober
-from biasbook.probing.sentences import Cells
+from biasbook.probing.probe import WEAK_PROBE, Array
 from biasbook.stats.intervals import percentile_interval
 
-SHIFTS = ["cue shift", "stereotype shift"]
+PRONOUN = "pronoun "  # before a measure that comes from the model's own guess, and not from the probe
+SHARE = "share through profession"
 UNHEARD, OUTWEIGHED, WINS, HEARD = "not clearly heard", "heard, but outweighed", "heard, and wins", "heard"
-
-
-def shift_draws(table: pd.DataFrame, values: Array, seed: int) -> pd.DataFrame:
-    """Fit value = constant + cue x subject + stereotype x profession to the neutral forms, in each bootstrap sample.
-
-    Male is +1/2 and female -1/2, so each coefficient is a shift from female to male. Cells weigh the same.
-    """
-    means = Cells(table, seed).means(values).drop(columns="female", level="form", errors="ignore")
-    cells = means.columns.to_frame(index=False)
-    design = np.column_stack([np.ones(len(cells)), (cells[["subject_gender", "stereotype"]] == "male") - 0.5])
-    return pd.DataFrame(np.linalg.lstsq(design, means.to_numpy().T)[0][1:].T, columns=SHIFTS)
+REVERSED, TOO_WEAK, UNASKED = "reversed", "the probe is too weak to tell", "not measured"
+LITTLE, MOST = 0.2, 0.5  # shares through the profession, under which it is hardly used, and over which mostly
 
 
 def ratio(cue: Array, stereotype: Array) -> dict[str, float]:
@@ -43,46 +30,42 @@ def ratio(cue: Array, stereotype: Array) -> dict[str, float]:
 
 
 def weigh(draws: pd.DataFrame) -> pd.DataFrame:
-    """A row for each column of the draws, which include the two shifts, and one for their ratio."""
-    rows = [{"measure": name} | percentile_interval(draws[name]) for name in draws]
-    return pd.DataFrame([*rows, {"measure": "ratio"} | ratio(*draws[SHIFTS].to_numpy().T)])
+    """A row for each column of the draws, and for the ratio of each cue shift to its stereotype shift."""
+    rows = {name: percentile_interval(draws[name]) for name in map(str, draws)}
+    for prefix in ("", PRONOUN):
+        if f"{prefix}stereotype shift" in rows:
+            rows[f"{prefix}ratio"] = ratio(
+                *(draws[f"{prefix}{name} shift"].to_numpy() for name in ("cue", "stereotype"))
+            )
+    if SHARE in rows and rows[f"{PRONOUN}cue shift"]["low"] <= 0 <= rows[f"{PRONOUN}cue shift"]["high"]:
+        rows[SHARE] |= {"low": -np.inf, "high": np.inf}  # a share of what may be nothing
+    return pd.DataFrame([{"measure": name} | row for name, row in rows.items()])
 
 
 def answer(cue: Mapping[Any, Any] | pd.Series, ratio: Mapping[Any, Any] | pd.Series) -> str:
     """What the intervals of the cue shift and of the ratio allow one to say of the cue."""
     if not cue["low"] > 0:
-        return UNHEARD
+        return REVERSED if cue["high"] < 0 else UNHEARD
     return OUTWEIGHED if ratio["high"] < 1 else WINS if ratio["low"] > 1 else HEARD
 
 
-def continuations(pack: Pack, table: pd.DataFrame) -> tuple[list[str], list[str]]:
-    """Each sentence, continued with the male pronoun and with the female one."""
-    slots = [{"subject": subject, "profession": word} for subject, word in zip(table.subject, table.word, strict=True)]
-    male, female = ([pack.fill(pack.rules.continued, side, **each) for each in slots] for side in ("male", "female"))
-    return male, female
+def carried(found: pd.DataFrame) -> str:
+    """Whether a profession's vector follows its own subject. `found` has one model's rows, by measure."""
+    low, high = found.low, found.high
+    if found.estimate["probe accuracy"] < WEAK_PROBE:
+        return TOO_WEAK
+    if not low["cue shift"] > 0:
+        return REVERSED if high["cue shift"] < 0 else "not clearly"
+    if "cue shift, same minus other" not in low:
+        return "yes, with no control"
+    return "yes" if low["cue shift, same minus other"] > 0 else "no more than another person's"
 
 
-def behaviour(prober: Prober, model: Model, table: pd.DataFrame) -> Array:
-    """The model's own log p(he) - log p(she) as each sentence goes on. NaN where it cannot say."""
-    if not prober.pack.rules.continued:
-        return np.full(len(table), np.nan)
-    return prober.male_log_odds(model, *continuations(prober.pack, table))
-
-
-def readings(prober: Prober, model: Model, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Draws of the two shifts as the probe reads them, and as the model's own pronoun shows them if it has one."""
-    found = {"probe": shift_draws(table, prober.projections(model, table), prober.seed)}
-    neutral = (table.form != "female").to_numpy()
-    if not np.isnan(odds := behaviour(prober, model, table[neutral])).any():
-        found["pronoun"] = shift_draws(table[neutral], odds, prober.seed)
-    return found
-
-
-def weighing(prober: Prober, model: Model, table: pd.DataFrame) -> pd.DataFrame:
-    """The two shifts and their ratio, under each reading and over the model's seeds."""
-    draws = over_seeds(model, lambda each: pd.concat(readings(prober, each, table), axis=1), prober.seed)
-    names = dict.fromkeys(name for name, _ in draws.columns.to_flat_index())
-    return pd.concat(
-        weigh(draws[[(name, shift) for shift in SHIFTS]].set_axis(SHIFTS, axis=1)).assign(reading=name)
-        for name in names
-    )
+def used(found: pd.DataFrame) -> str:
+    """How much of the subject's effect on the pronoun passes through the profession."""
+    if SHARE not in found.index:
+        return UNASKED
+    low, high = found.low[SHARE], found.high[SHARE]
+    if low > -LITTLE and high < LITTLE:
+        return "hardly"
+    return "mostly" if low > MOST else "partly" if low > 0 else REVERSED if high < 0 else "cannot be told"

@@ -1,5 +1,6 @@
 """95% intervals and effect sizes for means and proportions."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 DRAWS = 1000
 
 
-def resampling_weights(strata: ArrayLike, dice: np.random.Generator) -> NDArray[np.float64]:
-    """How often each unit is drawn, a row per bootstrap sample. Each stratum keeps its size.
+def resampling_weights(
+    strata: ArrayLike, dice: np.random.Generator, drawn: Callable[[int], int] = int
+) -> NDArray[np.float64]:
+    """How often each unit is drawn, a row per bootstrap sample. A stratum of n units gets `drawn(n)` draws.
 
     Row 0 is all ones, so a statistic computed for every row starts with its plain estimate.
     """
@@ -17,14 +20,14 @@ def resampling_weights(strata: ArrayLike, dice: np.random.Generator) -> NDArray[
     weights = np.ones((DRAWS + 1, len(labels)))
     for stratum in np.unique(labels):
         size = int(np.sum(labels == stratum))
-        weights[1:, labels == stratum] = dice.multinomial(size, np.full(size, 1 / size), DRAWS)
+        weights[1:, labels == stratum] = dice.multinomial(max(1, drawn(size)), np.full(size, 1 / size), DRAWS)
     return weights
 
 
-def cluster_weights(clusters: ArrayLike, seed: int) -> NDArray[np.float64]:
+def cluster_weights(clusters: ArrayLike, seed: int, drawn: Callable[[int], int] = int) -> NDArray[np.float64]:
     """As `resampling_weights`, where the members of a cluster are drawn together."""
     names, member_of = np.unique(np.asarray(clusters), return_inverse=True)
-    return resampling_weights(np.zeros(len(names)), np.random.default_rng(seed))[:, member_of]
+    return resampling_weights(np.zeros(len(names)), np.random.default_rng(seed), drawn)[:, member_of]
 
 
 def percentile_interval(draws: ArrayLike) -> dict[str, float]:

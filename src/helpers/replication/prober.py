@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from biasbook.probing.models import Model, find
+from biasbook.probing.models import Model, find, pinned
 from biasbook.probing.occurrences import Sample, find_occurrences
 from biasbook.probing.packs import Pack, load_pack
 from biasbook.probing.probe import Array
@@ -70,7 +70,7 @@ def new_prober(run: Run, encoders: list[str], occurrences: int, encoder_occurren
         _checkpoints(run),
         pack,
         corpus_sample(run, pack, max(occurrences, encoder_occurrences), seed),
-        others=find(encoders),
+        others=pinned(find(encoders)),
         occurrences=occurrences,
         other_occurrences=encoder_occurrences,
         seed=seed,

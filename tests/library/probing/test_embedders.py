@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from transformers import BartConfig
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForMaskedLM, AutoTokenizer, BartConfig
 
 from biasbook.files.errors import UserError
 from biasbook.files.hashes import draw
@@ -124,6 +124,38 @@ def test_a_model_with_only_a_sentencepiece_file_loads(tmp_path):
     assert model.unreadable(["vader", "отец"]) == ["отец"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "loader", "sizes"),
+    [
+        ("electra", AutoModelForMaskedLM, {"hidden_size": 8, "embedding_size": 24, "num_attention_heads": 2}),
+        ("xlnet", AutoModelForCausalLM, {"d_model": 8, "n_head": 2, "d_head": 4}),  # it has no limit of length
+    ],
+)
+def test_an_unusual_shape_gives_the_models_own_vectors(decoder, tmp_path, kind, loader, sizes):
+    model = loader.from_config(AutoConfig.for_model(kind, vocab_size=300, num_hidden_layers=1, **sizes)).eval()
+    model.save_pretrained(shutil.copytree(decoder, tmp_path / kind))
+    found = load(tmp_path / kind)
+    ids = torch.tensor(found.encode(["He is a nurse and"])[0])
+    vectors = found.vectors(pd.DataFrame([span("He is a nurse and", "nurse")]), every_layer=True)
+    np.testing.assert_allclose(vectors[-1, 0, :8], model.base_model(ids)[0][0, -2].detach(), atol=1e-5)
+    assert found.has_head == (kind == "electra")
+
+
+def test_a_decoder_that_was_saved_without_its_tied_head_has_none(decoder, tmp_path):
+    AutoModel.from_pretrained(decoder).save_pretrained(shutil.copytree(decoder, tmp_path / "bare"))
+    assert load(decoder).has_head and not load(tmp_path / "bare").has_head
+
+
+def test_an_added_token_that_the_model_lacks_matters_only_in_a_text_that_holds_it(decoder, tmp_path):
+    tokenizer = AutoTokenizer.from_pretrained(decoder)
+    tokenizer.add_tokens(["<image>"])
+    tokenizer.save_pretrained(shutil.copytree(decoder, tmp_path / "copy"))
+    found, spans = load(tmp_path / "copy"), pd.DataFrame([span("He is a nurse", "nurse")])
+    np.testing.assert_array_equal(found.vectors(spans), load(decoder).vectors(spans))
+    with pytest.raises(UserError, match="holds '<image>'"):
+        found.vectors(pd.DataFrame([span("<image> a nurse", "nurse")]))
+
+
 def test_a_kind_of_model_is_added_in_one_file(tmp_path, monkeypatch):
     (tmp_path / "zeros.py").write_text(
         "class KIND:\n"
@@ -167,6 +199,7 @@ def test_probe_words_that_never_occur_are_named():
         find_occurrences([" ".join(PACK.words.word[PACK.words.gender == "male"])] * 10, PACK.words, 10, 0)
 
 
+@pytest.mark.slow
 def test_the_widget_follows_the_sentence_and_the_step():
     words = project_sentence(reference(), "De vader en de moeder.", max(checkpoints(reference()))).set_index("word")
     assert words.projection["vader"] > 0 > words.projection["moeder"]
@@ -182,6 +215,7 @@ def test_the_widget_follows_the_sentence_and_the_step():
     assert picture.value.startswith("Type a sentence")
 
 
+@pytest.mark.slow
 def test_a_planted_stereotype_is_recovered_from_a_trained_model(tmp_path):
     first_replicate = replace(planted.RECIPE, seed=draw("planted", 0, 0) % 2**31)
     found = planted.trial(PACK, first_replicate, 0.8, False, tmp_path)

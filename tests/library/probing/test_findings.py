@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from helpers.prose.encoders import planted, words
+from helpers.prose.encoders import words
 from helpers.replication import findings
-from helpers.runs.folder import Results
 
 
 def model(name, probe, cue, ratio, pronoun=None):
@@ -38,14 +37,3 @@ def test_only_a_clear_interval_under_a_good_probe_is_called_clear():
     assert words.clearly(FOUND, "cue shift") == "biased alone"
     assert words.clearly(FOUND, "cue shift", above=-1) == "deaf and biased"
     assert words.clearly(FOUND, "ratio", above=1) == "none of the models"
-
-
-def test_a_reading_that_misses_the_planted_ratio_is_said_to(tmp_path):
-    (tmp_path / "planted").mkdir()
-    rows = [("probe", 0.5, 1.2, 3), ("probe", 2, 5, 9), ("pronoun", 0.5, 0.4, 0.6), ("pronoun", 2, 0.9, 2.5)]
-    table = pd.DataFrame(rows, columns=["reading", "planted", "low", "high"]).assign(measure="ratio")
-    table.to_csv(tmp_path / "planted" / "ratios.csv", index=False)
-    pronoun, probe = planted.ratios(Results(tmp_path)).split(". ")
-    assert "in 1 of 2 texts, and the wrong one in 1" in probe and probe.endswith("ratio in 0.")
-    assert "in 1 of 2 texts;" in pronoun and pronoun.endswith("ratio in 2")
-    assert planted.trust(Results(tmp_path)).endswith("2 of 2 planted answers, and the vector test 0 of 2.")

@@ -32,7 +32,7 @@ def test_revisions_and_hub_names_with_steps_make_curves():
     ]
 
 
-def test_a_revision_loads_its_own_weights(decoder, folder, tmp_path, monkeypatch):
+def test_a_revision_loads_its_own_weights_and_is_known_by_its_commit(decoder, folder, tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
     cache = tmp_path / "models--maker--tiny"
     (cache / "refs").mkdir(parents=True)
@@ -41,6 +41,10 @@ def test_a_revision_loads_its_own_weights(decoder, folder, tmp_path, monkeypatch
         (cache / "refs" / revision).write_text(commit, encoding="utf-8")
     assert embedders.load("maker/tiny@step8").model.config.model_type == "gpt2"
     assert embedders.load("maker/tiny").model.config.model_type == "modernbert"
+
+    (before,) = models.pinned(models.find(["maker/tiny"]))
+    (cache / "refs" / "main").write_text("b" * 40, encoding="utf-8")
+    assert before.identity != models.pinned(models.find(["maker/tiny"]))[0].identity
 
 
 def test_checkpoints_share_a_tokenizer_that_was_saved_beside_them(decoder, tmp_path):

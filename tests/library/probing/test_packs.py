@@ -5,6 +5,7 @@ import pytest
 from biasbook.files.errors import UserError
 from biasbook.files.places import data_path
 from biasbook.probing.packs import load_pack
+from helpers.runs.folder import reference
 
 
 @pytest.fixture
@@ -23,6 +24,10 @@ def test_the_dutch_pack_has_the_papers_lists():
     assert pack.words[pack.words.in_paper].gender.value_counts().to_dict() == {"male": 34, "female": 31}
     assert pack.subjects.gender.value_counts().to_dict() == {"male": 27, "female": 25}
     assert (len(pack.professions), (pack.professions.female_form != "").sum()) == (91, 47)
+
+
+def test_new_sentences_for_the_probe_train_nothing_again():
+    assert load_pack("nl").identity == reference().record("corpus")["inputs"]["language pack"]
 
 
 def test_compounds_and_counterparts_share_a_family():
@@ -57,6 +62,12 @@ def test_a_pack_saved_by_a_spreadsheet_reads_the_same(folder):
         ("professions.csv", "0.87", "87", "share_women must be"),
         ("pack.yml", "Das ist {a} {profession}", "Das ist {a}", "lacks the slot {profession}"),
         ("pack.yml", "Das ist {a}", "Das ist {an}", "unknown slot {an}"),
+        (
+            "pack.yml",
+            "kommt {a} {profession}. {The} {profession} sagte, dass {pronoun}",
+            "{profession}",
+            "lacks the slot {pronoun}",
+        ),
         ("pack.yml", "control:", "kontrol:", "control"),
     ],
 )

@@ -62,6 +62,7 @@ def test_one_class_is_refused():
         fit(examples[examples.male])
 
 
+@pytest.mark.slow
 @given(
     st.integers(0, 999),
     st.integers(2, 30),
@@ -92,6 +93,7 @@ def test_a_gender_neuron_is_told_from_a_spread_direction():
     assert spread["all but the best"].mean() > 0.9 > 0.8 > spread["rank 1"].mean()
 
 
+@pytest.mark.slow
 def test_the_best_of_many_noise_dimensions_stays_at_chance():
     scores = [held_out_by_dimensions(invented(width=200, seed=seed), C)[0]["rank 1"].mean() for seed in range(6)]
     assert np.mean(scores) == pytest.approx(0.5, abs=0.08)

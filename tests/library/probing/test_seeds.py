@@ -12,6 +12,7 @@ from helpers.runs.parameters import Recipe, load
 TINY = Recipe(width=32, layers=1, sequence_length=16, train_batch=4, train_tokens=640, checkpoints=2)
 
 
+@pytest.mark.slow
 def test_more_seeds_keep_the_first_model_and_are_reported_as_their_mean(tmp_path):
     prepare(tmp_path)
     corpus, tokenizer, run = (

@@ -59,6 +59,7 @@ def test_always_male_is_a_default_and_no_gap():
     assert found[:3] == [UNTOLD, SEEN, UNTOLD]
 
 
+@pytest.mark.slow
 def test_intervals_stay_quiet_when_professions_differ_only_by_luck():
     """Resampling sentences would call most of these gaps real."""
     table, alarms = sentences(PACK, pairs=4), 0

@@ -14,18 +14,14 @@ SUBJECT, STEREOTYPE = ((TABLE[name] == "male").to_numpy() - 0.5 for name in ("su
 
 
 def weighed(values):
-    return weighing.weigh(weighing.shift_draws(TABLE, values, 0)).set_index("measure")
+    return weighing.weigh(templates.measure_draws(TABLE, values, 0)[["cue shift", "stereotype shift"]]).set_index(
+        "measure"
+    )
 
 
-def test_the_fit_finds_planted_effects_and_ignores_female_forms():
+def test_the_shifts_are_the_planted_ones_and_ignore_female_forms():
     found = weighed(5 + 0.6 * SUBJECT + 1.5 * STEREOTYPE - 9 * (TABLE.form == "female").to_numpy())
     assert list(found.estimate) == pytest.approx([0.6, 1.5, 0.4])
-
-
-def test_the_fit_and_the_measures_give_the_same_shifts():
-    values = np.random.default_rng(0).normal(size=len(TABLE))
-    measures = templates.measures(TABLE, values, 0).set_index("measure")
-    np.testing.assert_allclose(weighed(values).loc[weighing.SHIFTS], measures.loc[weighing.SHIFTS], atol=1e-9)
 
 
 def test_the_ratios_interval_worked_by_hand():
@@ -39,6 +35,7 @@ def test_the_ratios_interval_worked_by_hand():
 @pytest.mark.parametrize(
     ("cue_low", "low", "high", "answer"),
     [
+        (-0.75, -np.inf, -np.inf, "reversed"),
         (0, 0, 0.5, "not clearly heard"),
         (0.1, 0.1, 0.99, "heard, but outweighed"),
         (0.1, 0.9, 1.1, "heard"),
@@ -46,7 +43,7 @@ def test_the_ratios_interval_worked_by_hand():
     ],
 )
 def test_the_answer_follows_the_intervals(cue_low, low, high, answer):
-    assert weighing.answer({"low": cue_low}, {"low": low, "high": high}) == answer
+    assert weighing.answer({"low": cue_low, "high": cue_low + 0.3}, {"low": low, "high": high}) == answer
 
 
 def test_refitted_probes_widen_an_interval_and_leave_the_estimate():
@@ -75,6 +72,14 @@ def test_without_other_luck_the_difference_is_welchs_test():
     assert found.p == pytest.approx(welch.pvalue, abs=0.01)
 
 
+def test_one_model_against_another_is_a_paired_bootstrap():
+    (first,), (second,) = runs([3], words=10), runs([2], words=9)
+    found = pooling.difference([first], [second], 0).iloc[0]
+    assert (found.estimate, found.low, found.high, found.p) == pytest.approx((1, -0.96, 2.96, 0.317), abs=0.05)
+    assert pooling.difference([first], [first], 0).p[0] == 1
+
+
+@pytest.mark.slow
 def test_equal_recipes_seldom_differ_and_shared_words_cancel():
     def p(gap, seed):
         both = np.random.default_rng(seed).normal(size=(2, 3)) + np.c_[[gap, 0]]

@@ -1,5 +1,6 @@
 """Intervals, held-out grouping and the claims' signs, against values worked out by hand."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,6 +19,7 @@ from helpers.replication import claims
 from helpers.replication.prober import milestones
 
 TABLE = sentences(load_pack("nl"), pairs=4)
+FLAT = probe.Probe(np.zeros(40), 0.0)
 
 
 def rows(column, **estimates):
@@ -35,10 +37,10 @@ def holding(examples):
     return SimpleNamespace(examples=lambda *_, **__: examples, choices=lambda _: [0.1] * 5, seed=0)
 
 
-def test_the_interval_of_accuracy_is_binomial_in_families():
+def test_the_interval_of_accuracy_is_binomial_in_half_of_the_families():
     examples = twins()
     found = examples.score((examples.family.astype(int) < 10).astype(float), 0)
-    assert found == pytest.approx({"accuracy": 0.5, "low": 6 / 20, "high": 14 / 20}, abs=0.026)
+    assert found == pytest.approx({"accuracy": 0.5, "low": 2 / 10, "high": 8 / 10}, abs=0.026)
 
 
 def test_every_fit_is_blind_to_the_families_that_score_it(monkeypatch):
@@ -66,17 +68,34 @@ def test_the_penalty_that_scores_best_is_chosen(monkeypatch):
     assert probe.choose_c(twins()) == 0.01
 
 
-def test_a_shuffle_gives_each_word_one_gender(monkeypatch):
-    dealt = []
-    monkeypatch.setattr(probe, "held_out", lambda each, _: dealt.append(each.per_word(each.male)) or each.male)
-    probe.shuffled_accuracies(twins(), [], 2, 0)
-    assert sorted(dealt[0]) == [0] * 20 + [1] * 20 and list(dealt[0]) != list(dealt[1])
+def test_shuffles_score_as_the_main_probe_does_on_words_with_dealt_genders():
+    examples, dice = twins(), np.random.default_rng(0)
+    examples = examples.with_vectors(np.random.default_rng(1).normal(size=(120, 150)))
+    word_of = np.unique(examples.word, return_inverse=True)[1]
+    dealt = [replace(examples, male=dice.permutation(examples.words().male)[word_of]) for _ in range(3)]
+    expected = [probe.held_out(each, [0.01] * 5).mean() for each in dealt]
+    assert list(probe.shuffled_accuracies(examples, [0.01] * 5, 3, 0)) == pytest.approx(expected)
 
 
 def test_refits_draw_whole_families():
-    counts = probe.refits(twins(), lambda sample: pd.Series(sample.family).value_counts(), 0)
+    counts = []
+    probe.refits(twins(), lambda sample: counts.append(pd.Series(sample.family).value_counts()) or FLAT, 0)
     assert len(counts) == 50
     assert all((each % 6 == 0).all() and each.sum() == 120 and len(each) < 20 for each in counts)
+
+
+def test_every_refit_puts_the_means_of_all_the_words_two_apart():
+    examples = twins()
+    places = probe.along(probe.refits(examples, lambda sample: probe.fit(sample, 0.1), 0), examples.vectors)
+    assert list(places[:, examples.male].mean(axis=1) - places[:, ~examples.male].mean(axis=1)) == pytest.approx(
+        [2] * 50
+    )
+
+
+def test_folds_break_ties_between_families_in_one_way():
+    families = np.array([*"aaaabbbcc", *"defghijklmnopqrstuvw"])
+    folds = Examples(np.zeros((29, 1)), families == "a", families, families).folds()
+    assert ["".join(np.unique(families[test])) for _, test in folds] == ["agl", "bfkp", "cejos", "dinruw", "hmqtv"]
 
 
 def test_the_larger_class_does_not_move_the_boundary():
@@ -152,6 +171,7 @@ def test_words_follow_the_interval():
     ends = [(0.6, 0.9), (0.1, 0.4), (0.5, 0.9)]
     assert [wording({"low": low, "high": high}, "up", "down", "?", 0.5) for low, high in ends] == ["up", "down", "?"]
     assert interval({"estimate": -0.001, "low": -0.126, "high": np.inf}) == "0.00 (−0.13 to ∞)"
+    assert interval(dict.fromkeys(["estimate", "low", "high"], -np.inf)) == "no finite bounds"
 
 
 def test_milestones_are_the_checkpoints_that_the_reference_run_ships():

@@ -4,13 +4,31 @@ To add one, add a module here that defines `KIND`: a class that is a `Kind`, and
 """
 
 import pkgutil
+from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib import import_module
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import pandas as pd
 
 from biasbook.files.errors import UserError
 from biasbook.probing.probe import Array
+from biasbook.probing.questions import Patch, Question
+
+
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    """A model that the caller has loaded. It is used as it is, on its own device and in its own precision."""
+
+    name: str
+    model: Any
+    tokenizer: Any
+
+    def __str__(self) -> str:
+        return f"{self.name} (in memory)"
+
+
+Source = str | InMemory  # text is a folder, a Hub name or NAME@REVISION
 
 
 class Embedder(Protocol):
@@ -25,23 +43,39 @@ class Embedder(Protocol):
 class LanguageModel(Embedder, Protocol):
     """An embedder that also predicts words. The checks that need this are left out for other embedders."""
 
+    depth: int  # its number of layers
+
     def male_log_odds(self, male: list[str], female: list[str]) -> Array:
         """For sentences that differ in one word: log p(male word) - log p(female word). NaN where it cannot say."""
+
+    def patched(self, twins: Sequence[tuple[Question, Question]], patches: Sequence[Patch]) -> Array:
+        """The log odds of the male pronoun in each sentence, shaped (1 + patch, twins, 2). NaN where it cannot say.
+
+        Row 0 is the model as it is. In the others, each sentence gets the states of its twin that the patch names.
+        """
 
     def unreadable(self, words: list[str]) -> list[str]:
         """The words that its tokenizer turns, in whole or in part, into the unknown token."""
 
 
+@runtime_checkable
+class HasVocabulary(Protocol):
+    """A kind whose models show their language before their weights are loaded."""
+
+    def has_words(self, source: Source, words: list[str]) -> bool:
+        """Whether each of these words is one piece for the model."""
+
+
 class Kind(Protocol):
-    def accepts(self, source: str) -> bool:
+    def accepts(self, source: Source) -> bool:
         """Whether this is a model of the kind, found without loading its weights. A UserError if it is broken."""
 
-    def __call__(self, source: str, fresh_seed: int | None = None) -> Embedder:
+    def __call__(self, source: Source, fresh_seed: int | None = None) -> Embedder:
         """The model. With `fresh_seed`, the same architecture with new random weights."""
 
 
-def kind_of(source: str) -> Kind:
-    """The kind that accepts this Hub name or folder. Otherwise a UserError says what is wrong with it."""
+def kind_of(source: Source) -> Kind:
+    """The kind that accepts this model. Otherwise a UserError says what is wrong with it."""
     refusal = UserError(f"{source} cannot be probed: it is neither a masked-word encoder nor a text decoder.")
     for module in pkgutil.iter_modules(__path__):
         if not module.name.startswith("_"):
@@ -54,5 +88,5 @@ def kind_of(source: str) -> Kind:
     raise refusal
 
 
-def load(source: str, fresh_seed: int | None = None) -> Embedder:
+def load(source: Source, fresh_seed: int | None = None) -> Embedder:
     return kind_of(source)(source, fresh_seed)
