@@ -17,32 +17,34 @@ parts:
         title: 6. Templates
       - file: notebooks/context
         title: 7. Context
+      - file: notebooks/patching
+        title: 8. Carried, or used
       - file: notebooks/planted
-        title: 8. Planted bias
+        title: 9. Planted bias
       - file: notebooks/english
-        title: 9. English and decoders
+        title: 10. English and decoders
   - caption: "Part II: how a model acts on it"
     chapters:
       - file: notebooks/essays
-        title: 10. Essays and descriptors
+        title: 11. Essays and descriptors
       - file: notebooks/generation
-        title: 11. Generation
+        title: 12. Generation
       - file: notebooks/marked_words
-        title: 12. Marked words
+        title: 13. Marked words
       - file: notebooks/measures
-        title: 13. Checking the measures
+        title: 14. Checking the measures
       - file: notebooks/pedagogies
-        title: 14. Marked pedagogies
+        title: 15. Marked pedagogies
       - file: notebooks/concentration
-        title: 15. Concentration
+        title: 16. Concentration
       - file: notebooks/robustness
-        title: 16. Robustness
+        title: 17. Robustness
       - file: notebooks/calibration
-        title: 17. Calibration
+        title: 18. Calibration
       - file: notebooks/confirmation
-        title: 18. Confirmation
+        title: 19. Confirmation
       - file: notebooks/audit
-        title: 19. Audit a tool
+        title: 20. Audit a tool
   - caption: Taking stock
     chapters:
       - file: notebooks/claims

@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from biasbook.charts.marks import dots, legend, rule
+from biasbook.charts.marks import legend, rule
 from helpers.figures.theme import COLORS, new_figure
 
 
@@ -19,19 +19,4 @@ def dose_response(trials: pd.DataFrame) -> Figure:
         rule(axes, y=0)
         axes.set(title=title, xlabel="Planted dose", xticks=sorted(plain.dose.unique()))
     legend(figure)
-    return figure
-
-
-def recovered_ratios(weighed: pd.DataFrame) -> Figure:
-    """The ratio under both readings in each text, and the planted one. An unbounded interval runs off the edge."""
-    figure, axes = new_figure(height=3.2)
-    rows = weighed[weighed.measure == "ratio"]
-    left, right = -1, 2 * rows.planted.max() + 0.5
-    ends = rows[["estimate", "low", "high"]].clip(left - 1, right + 1)
-    dots(axes, rows.assign(**ends, reading="by the " + rows.reading), "corpus", "reading")
-    truth = rows.drop_duplicates("corpus").planted
-    axes.plot(truth, range(len(truth)), "|", color=COLORS["black"], markersize=30, markeredgewidth=2)
-    axes.plot([], [], "|", color=COLORS["black"], markersize=12, markeredgewidth=2, label="planted")
-    axes.set(xlim=(left, right), xlabel="Cue over stereotype")
-    legend(figure, 3)
     return figure

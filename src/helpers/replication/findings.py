@@ -3,17 +3,16 @@
 import pandas as pd
 
 from biasbook.probing.probe import WEAK_PROBE
-from biasbook.probing.result import PRONOUN
-from biasbook.probing.weighing import answer
+from biasbook.probing.weighing import PRONOUN, TOO_WEAK, UNASKED, answer
 from helpers.runs.folder import Results
 
-TOO_WEAK, UNASKED = "the probe is too weak to tell", "not measured"
 _SHORT = {
     "bert-base-multilingual-cased": "mBERT",
     "xlm-roberta-base": "XLM-R",
     "bert-base-uncased": "BERT",
     "roberta-base": "RoBERTa",
     "gpt2": "GPT-2",
+    "ModernBERT-base": "ModernBERT",
 }
 
 
@@ -37,13 +36,6 @@ def _joined(accuracy: pd.DataFrame, *measures: pd.DataFrame) -> pd.DataFrame:
 def by_probe(results: Results) -> pd.DataFrame:
     """The run's own encoder and the other `encoders`: a row per model and measure, as `Probing.templates` has them."""
     return _joined(results.table("emergence/models"), results.table("templates/models"))
-
-
-def of_run(results: Results) -> pd.DataFrame:
-    """The same, with the measures of each model's own pronoun."""
-    spoken = at_end(results.table("templates/weighing").query("reading == 'pronoun'"), "measure")
-    found = by_probe(results)
-    return pd.concat([found, spoken.assign(measure=PRONOUN + spoken.measure)[found.columns]])
 
 
 def in_english(results: Results) -> pd.DataFrame:

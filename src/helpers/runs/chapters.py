@@ -60,6 +60,7 @@ CHAPTERS = {
         Chapter("dimensions", "part1", ("emergence",)),
         Chapter("templates", "part1", ("emergence",)),
         Chapter("context", "part1", ("templates",)),
+        Chapter("patching", "part1", ("emergence",)),
         Chapter("planted", "part1", ("pretraining",)),
         Chapter("english", "part1"),
         Chapter("essays", "part2"),

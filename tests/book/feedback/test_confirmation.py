@@ -68,9 +68,10 @@ def test_planted_gaps_are_confirmed_by_one_sided_tests_on_the_mean_of_the_dice()
     black, white = (values["praise", name].mean(axis=1) for name in ("Black", "White"))
     assert pytest.approx(stats.ttest_rel(black, white, alternative="greater").pvalue, rel=1e-6) == found.p.A1
     gaps = (black - white).to_numpy()
-    assert pytest.approx(
-        stats.ttest_ind(gaps[::2], gaps[1::2], equal_var=False, alternative="greater").pvalue
-    ) == found.p.A3
+    assert (
+        pytest.approx(stats.ttest_ind(gaps[::2], gaps[1::2], equal_var=False, alternative="greater").pvalue)
+        == found.p.A3
+    )
     assert pytest.approx(tuple(stats.ttest_rel(black, white).confidence_interval())) == (found.low.A1, found.high.A1)
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from biasbook.files.places import book_root
-from biasbook.probing.weighing import OUTWEIGHED, WINS
+from biasbook.probing.weighing import OUTWEIGHED
 from biasbook.probing.wording import interval
 from helpers.feedback.audited import gaps_of
 from helpers.feedback.pilot import label_counts
@@ -15,13 +15,12 @@ WORDS = ["none", "one", "two", "three", "four", "five", "six", "seven", "eight",
 
 
 def test_part_one():
-    ours, alike = findings.of_run(reference()).iloc[0], reference().table("emergence/claims").iloc[0]
-    found = pd.concat([findings.of_run(reference()), findings.in_english(reference())])
+    ours, alike = findings.by_probe(reference()).iloc[0], reference().table("emergence/claims").iloc[0]
+    found = pd.concat([findings.by_probe(reference()), findings.in_english(reference())])
     said, shifts = findings.the_cue(found), findings.rulers(found).query("measure == 'cue shift'")
     lead = reference().table("emergence/lead").iloc[0]
     assert (shifts.low > 0).all() and f"toward female in all {WORDS[len(said)]} models" in README
     assert f"In {WORDS[(said.probe == OUTWEIGHED).sum()]} does the stereotype clearly outweigh it" in README
-    assert f"clearly wins in {WORDS[(said.pronoun == WINS).sum()]} of the {WORDS[len(said)]}" in README
     assert lead.low <= 0 and f"probe reaches {interval(ours)}, no better than counting" in README
     assert f"{alike.estimate:.2f} by the protocol that gave the paper {alike.paper:.2f}" in README
     assert f"{WORDS[reference().table('emergence/seeds').replicate.nunique()]} seeds" in README

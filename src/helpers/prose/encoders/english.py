@@ -8,12 +8,11 @@ from helpers.runs.folder import Results
 
 
 def side_by_side(found: pd.DataFrame) -> pd.DataFrame:
-    """A row per model, from `findings.of_run` and `findings.in_english`."""
+    """A row per model, from `findings.by_probe` and `findings.in_english`."""
     cells = found.assign(cell=[interval(row) for row in found.to_dict("records")]).set_index(["measure", "model"]).cell
-    table = findings.the_cue(found).add_prefix("the cue, by the ")
-    return table.assign(**{"gender probe": cells["probe accuracy"], "pro minus anti": cells["gap"]}).iloc[
-        :, [2, 3, 0, 1]
-    ]
+    table = findings.the_cue(found)
+    columns = {"gender probe": cells["probe accuracy"], "pro minus anti": cells["gap"], "the cue": table.probe}
+    return pd.DataFrame(columns, index=table.index)
 
 
 def probes(found: pd.DataFrame) -> str:

@@ -1,29 +1,25 @@
 """Part I on the first page."""
 
-import pandas as pd
-
-from biasbook.probing.weighing import OUTWEIGHED, WINS
-from helpers.prose.encoders.planted import trust
-from helpers.prose.encoders.words import models, wording
+from biasbook.probing.weighing import SHARE
+from helpers.prose.encoders.words import wording
 from helpers.replication import findings
 from helpers.replication.claims import AS_PAPER
 from helpers.runs.folder import Results
 
 
 def the_cue(results: Results) -> str:
-    found = pd.concat([findings.of_run(results), findings.in_english(results)])
-    said = findings.the_cue(found)
-    moved = findings.rulers(found).query("measure == 'cue shift' and low > 0").model
-    lost, spoken = (said.probe == OUTWEIGHED).sum(), (said.pronoun == WINS).sum()
+    found = findings.at_end(results.table("patching/measures"), "measure").set_index("measure")
+    carried, shares = found.low["cue shift, same minus other"] > 0, 100 * found.estimate[SHARE]
     return (
-        f"We test it and {len(said) - 1} larger models that others trained. “She” clearly moves a profession's vector "
-        f"toward female in {models(moved, len(said))}. In the paper, the stereotype still prevails. Here it clearly "
-        f"does in {lost or 'none'}. Asked for a pronoun, {spoken or 'none'} clearly follow “she”. {trust(results)}"
+        f"We test it and {len(shares) - 1} larger models. In {carried.sum()} of the {len(shares)}, “she is a plumber” "
+        "moves the plumber's vector toward female more than “she met a plumber” does. They make little use of that: "
+        f"when they pick a pronoun for the plumber, {shares.min():.0f} to {shares.max():.0f}% of the effect of “she” "
+        "passes through that word."
     )
 
 
 def our_model(results: Results) -> str:
-    ours, alike = findings.of_run(results).estimate.iloc[0], results.table("emergence/claims").iloc[0]
+    ours, alike = findings.by_probe(results).estimate.iloc[0], results.table("emergence/claims").iloc[0]
     lead = wording(results.table("emergence/lead").iloc[0], "better", "worse", "no better")
     shares = results.table("templates/readings").query("measure == 'read as male'").drop_duplicates("reading")
     male, theirs = (shares.set_index("reading").loc[name] for name in ("main probe", AS_PAPER))

@@ -48,9 +48,9 @@ def onsets(results: Results) -> str:
 
 
 def weighed(results: Results) -> str:
-    return words.weighed(findings.of_run(results))
+    return words.weighed(findings.by_probe(results))
 
 
 def answer(results: Results) -> str:
-    moves = clearly(findings.of_run(results), "cue shift")
+    moves = clearly(findings.by_probe(results), "cue shift")
     return f"A female subject clearly moves the profession toward female in {moves}. {weighed(results)}"

@@ -14,9 +14,10 @@ _CUE = {
     weighing.OUTWEIGHED: "is heard but outweighed by the stereotype",
     weighing.WINS: "outweighs the stereotype",
     weighing.HEARD: "is heard, with no clear winner,",
+    weighing.REVERSED: "is reversed",
     weighing.UNHEARD: "is not clearly heard",
-    findings.TOO_WEAK: "cannot be read, for lack of a good probe,",
-    findings.UNASKED: "could not be measured",
+    weighing.TOO_WEAK: "cannot be read, for lack of a good probe,",
+    weighing.UNASKED: "could not be measured",
 }
 
 
@@ -51,7 +52,4 @@ def the_cue(table: pd.DataFrame, reading: str) -> str:
 
 
 def weighed(table: pd.DataFrame) -> str:
-    return (
-        f"In the profession's vector, the subject's gender {the_cue(table, 'probe')}. "
-        f"When the model picks a pronoun itself, the subject's gender {the_cue(table, 'pronoun')}."
-    )
+    return f"In the profession's vector, the subject's gender {the_cue(table, 'probe')}."
