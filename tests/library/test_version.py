@@ -1,5 +1,7 @@
 """One version, for the package and for the copies of the book; and the light install's limits."""
 
+import ast
+import sys
 import tomllib
 
 import pytest
@@ -8,7 +10,7 @@ import yaml
 import biasbook
 from biasbook import cli
 from biasbook.files.errors import UserError
-from biasbook.files.places import book_root, original_book
+from biasbook.files.places import PACKAGE, book_root, original_book
 
 
 def test_the_command_the_package_and_the_citation_agree(command):
@@ -50,3 +52,15 @@ def test_the_light_install_asks_for_a_part_of_the_whole():
     assert [light[key] for key in ("name", "requires-python", "scripts")] == [
         whole[key] for key in ("name", "requires-python", "scripts")
     ]
+
+
+def test_the_light_install_has_what_its_commands_import():
+    listed = (original_book() / "light/pyproject.toml").read_text("utf-8")
+    comes_with = {"bs4": "beautifulsoup4", "markdown_it": "markdown-it-py", "huggingface_hub": "tokenizers"}
+    paths = [path for path in PACKAGE.rglob("*.py") if not {"probing", "local"} & set(path.relative_to(PACKAGE).parts)]
+    nodes = [node for path in paths for node in ast.walk(ast.parse(path.read_bytes()))]
+    names = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    names += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    used = {name.partition(".")[0] for name in names} - {*sys.stdlib_module_names, "biasbook", "helpers"}
+    assert "pandas" in used
+    assert not [name for name in used if f'"{comes_with.get(name, name)}>=' not in listed]
