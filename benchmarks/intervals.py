@@ -3,7 +3,7 @@
     python benchmarks/intervals.py [SIMULATIONS]
 
 A study draws new words, subjects, professions and seeds from one population, in the numbers and families of the
-English pack. The truth of a measure is the median of its estimate over all the studies. 400 take about three minutes.
+English pack. The truth of a measure is the median of its estimate over all the studies. 400 take about five minutes.
 """
 
 import sys
