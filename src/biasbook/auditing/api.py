@@ -1,7 +1,7 @@
 """`biasbook.audit`, `compare` and `measure`, and the results that they return."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -104,7 +104,7 @@ def audit(
         read, marked, against, lexicon=str(lexicon), measures=measures, margins=margins, allow=allow, seed=seed
     )
     inputs = tuple(Path(path).resolve() for path in (replies, lexicon) if isinstance(path, str | Path) and path)
-    return Audit(**vars(found) | {"inputs": inputs})
+    return replace(found, inputs=inputs)
 
 
 def compare(before: Table, after: Table, **options: Any) -> Comparison:

@@ -165,6 +165,8 @@ def basis(audit: Findings) -> str:
 def warnings(audit: Findings) -> list[str]:
     """What a reader must know beside the outcome."""
     said = [UNPAIRED] * (not audit.study.paired) + list(audit.replies.unread) + list(audit.replies.doubts)
+    if cut := (audit.study.replies.status == "cut_off").sum():
+        said.append(f"{cut:,} replies were cut off, as by a cap on tokens. Their text was not counted.")
     if len(models := audit.study.models) > 1:
         said.append(f"Each of {len(models)} models or versions was audited separately: {', '.join(models)}.")
     if foreign := audit.study.counts.foreign:
