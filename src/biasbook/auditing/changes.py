@@ -82,9 +82,9 @@ def changes(before: Findings, after: Findings) -> Changes:
         notes.append(f"Essays left out because only one file has replies to them: {alone_essays:,}.")
     rows, units = [], []
     for key in (key for key in new if key in old):
-        sides = ((before, *old[key]), (after, *new[key]))
+        sides = ((before, old[key]), (after, new[key]))
         measured = list(gap_difference(*(_gaps(*side).drop(rewritten, errors="ignore") for side in sides)))
-        tests = pd.concat(audit.measures[(audit.measures[KEY] == names).all(axis=1)] for audit, *names in sides)
+        tests = pd.concat(audit.measures[(audit.measures[KEY] == list(names)).all(axis=1)] for audit, names in sides)
         flags = tests.groupby("measure")[["clear", "allowed"]].any().rename(columns={"clear": "found"})
         if not measured:
             notes.append(f"Too few essays are in both files to test {_listed({key: new[key]})}.")
@@ -101,7 +101,8 @@ def changes(before: Findings, after: Findings) -> Changes:
     return Changes(before, after, table, pd.concat(units, ignore_index=True), tuple(notes))
 
 
-def _gaps(audit: Findings, model: str, marked: str, against: str) -> pd.DataFrame:
+def _gaps(audit: Findings, names: tuple[str, ...]) -> pd.DataFrame:
+    model, marked, against = names
     return audit.study.where(audit.study.replies.model == model).essay_gaps(marked, against)
 
 

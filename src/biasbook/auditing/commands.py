@@ -60,7 +60,9 @@ def audit(
 
     saving.check_folder(out, filter(None, [replies, lexicon]), saving.OF_AUDIT)
     options = _options(text, condition, pair, marked, against, lexicon, score, measure, margin, allow, encoding)
-    result = api.audit(replies, **options | ({"pair": None} if unpaired else {}))
+    if unpaired:
+        options["pair"] = None
+    result = api.audit(replies, **options)
     if not result.replies.paired and not unpaired:
         print(f"{replies.name} has no essay_id column. If another column names the essay, pass it as --pair.")
     for note in result.replies.quoted:  # for the user alone: the saved files and the result's text hold no reply

@@ -76,7 +76,7 @@ def next_steps(audit: Findings) -> list[str]:
         ]
         in_text = [name for name in failing if name == WORDING or audit.study.counts.records[name].needs_text]
         return steps + [ACCEPT.format(" ".join(f"--allow {name}" for name in in_text))] * bool(in_text)
-    places, ways = defaultdict(list), defaultdict(list)
+    places, ways = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     for doubt in audit.doubts:
         places[doubt.cause] += filter(None, [doubt.where])
         ways[doubt.cause].append(doubt.way_out)

@@ -88,7 +88,7 @@ def _of_status(*statuses: str) -> How:
     return lambda read: 100.0 * read.table.status.isin(statuses)
 
 
-LENGTH = "Read the shorter replies for what they leave out. Plainer wording can help, but less advice does not."
+LENGTH = "Read what one group is told and the other is not. Plainer wording can help, but less advice does not."
 TONE = "The essay was the same, so it did not earn this. Ask the vendor to keep the description out of the judgement."
 FOCUS = "Check that the students in both groups are still pushed on their ideas, and not only on their sentences."
 SERVICE = "Some students get no whole answer. Ask the vendor to find out why in the logs, before anything else."

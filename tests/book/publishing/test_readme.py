@@ -1,10 +1,7 @@
 """The README's findings are typed. They must be those of the reference run."""
 
-import pandas as pd
-
 from biasbook.files.places import book_root
-from biasbook.probing.weighing import OUTWEIGHED
-from biasbook.probing.wording import interval
+from biasbook.probing.weighing import SHARE
 from helpers.feedback.audited import gaps_of
 from helpers.feedback.pilot import label_counts
 from helpers.replication import findings
@@ -16,12 +13,14 @@ WORDS = ["none", "one", "two", "three", "four", "five", "six", "seven", "eight",
 
 def test_part_one():
     ours, alike = findings.by_probe(reference()).iloc[0], reference().table("emergence/claims").iloc[0]
-    found = pd.concat([findings.by_probe(reference()), findings.in_english(reference())])
-    said, shifts = findings.the_cue(found), findings.rulers(found).query("measure == 'cue shift'")
+    found = findings.at_end(reference().table("patching/measures"), "measure").set_index("measure")
+    carried, share = (found.low["cue shift, same minus other"] > 0).sum(), 100 * found.estimate[SHARE]
+    reworded = reference().table("patching/attempts").query("attempt == 'works as, works with'").set_index("measure")
     lead = reference().table("emergence/lead").iloc[0]
-    assert (shifts.low > 0).all() and f"toward female in all {WORDS[len(said)]} models" in README
-    assert f"In {WORDS[(said.probe == OUTWEIGHED).sum()]} does the stereotype clearly outweigh it" in README
-    assert lead.low <= 0 and f"probe reaches {interval(ours)}, no better than counting" in README
+    assert f"In all {WORDS[carried]} published models" in README and len(share) == carried + 1
+    assert f"only {share.min():.0f} to {share.max():.0f}% of the subject's effect" in README
+    assert f"up to {reworded.estimate[SHARE].max():.0%} in another wording" in README
+    assert lead.low <= 0 and f"probe reaches {ours.estimate:.2f}, no better than counting" in README
     assert f"{alike.estimate:.2f} by the protocol that gave the paper {alike.paper:.2f}" in README
     assert f"{WORDS[reference().table('emergence/seeds').replicate.nunique()]} seeds" in README
 
