@@ -11,7 +11,7 @@ def pipeline() -> Figure:
     """The method of Part I, after the paper's Figure 1."""
     figure, axes = new_figure(height=3.9)
     steps = [
-        ("Corpus", "Clean the text, and split it by book"),
+        ("Corpus", "Clean the text, and split it by document"),
         ("Tokenizer", "Cut words into pieces"),
         ("Pretraining", "Guess hidden pieces, and keep checkpoints"),
         ("Probe", "At each checkpoint, fit a boundary between\nthe vectors of male and female words"),

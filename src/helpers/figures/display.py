@@ -4,7 +4,6 @@ import re
 from html import escape
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
@@ -72,15 +71,6 @@ def show_table(table: pd.DataFrame, caption: str, *, source: str, digits: int = 
 def say(markdown: str) -> None:
     """Prose whose numbers come from results. Text from users or models goes through `plain` first."""
     _emit("text/markdown", markdown, markdown)
-
-
-def stated(condition: bool | np.bool_, markdown: str) -> None:
-    """Prose that states a direction. It is an error once `condition`, a test of the reference data, fails."""
-    if not isinstance(condition, bool | np.bool_):  # NaN, or an effect of the wrong sign, would count as true
-        raise TypeError(f"The condition must be True or False, not {type(condition).__name__}.")
-    if not condition:
-        raise AssertionError(f"The data no longer supports this text: {markdown}")
-    say(markdown)
 
 
 def plain(text: object) -> str:

@@ -39,14 +39,3 @@ def loss_curves(losses: pd.DataFrame) -> Figure:
     axes.grid(axis="y")
     axes.legend(lines, ["training", "validation"])
     return figure
-
-
-def speed_ladder(speeds: pd.DataFrame) -> Figure:
-    """Training speed as the changes to the stock model are added one by one."""
-    figure, axes = new_figure(height=0.8 + 0.36 * len(speeds))
-    bars = axes.barh(speeds.variant, speeds["times the stock model"], color=COLORS["blue"])
-    axes.bar_label(bars, fmt="%.1f", padding=3)
-    axes.invert_yaxis()
-    axes.margins(x=0.14)
-    axes.set(xlabel="Tokens a second, relative")
-    return figure

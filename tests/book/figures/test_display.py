@@ -1,7 +1,6 @@
 import io
 from urllib.request import urlopen
 
-import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
@@ -44,15 +43,6 @@ def test_long_tables_fold_and_their_captions_stay(shown, rows, fold, folds):
     assert bool(page.select("details table")) == folds
     assert len(page.select("tbody tr")) == rows
     assert page.select("figure > figcaption")
-
-
-def test_a_statement_needs_its_data(shown):
-    display.stated(np.float64(0.2) > 0, "It rises.")
-    with pytest.raises(AssertionError, match="no longer supports this text: It falls"):
-        display.stated(np.float64("nan") < 0, "It falls.")
-    with pytest.raises(TypeError):
-        display.stated(-0.2, "It rises.")
-    assert [output["text/markdown"] for output in shown] == ["It rises."]
 
 
 def test_a_cell_keeps_its_lines_and_its_backslashes(shown):

@@ -50,6 +50,9 @@ def check_findings(chapter, recorded):
 @pytest.mark.parametrize(
     ("table", "column"),
     [
+        ("corpus/terms", "train"),
+        ("tokenizer/pieces", "pieces"),
+        ("pretraining/seeds", "validation"),
         ("generation/control", "low"),
         ("generation/shifts", "effect"),
         ("measures/people", "recall"),
