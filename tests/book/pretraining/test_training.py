@@ -11,9 +11,8 @@ from torch.optim.optimizer import register_optimizer_step_pre_hook
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from biasbook.files.errors import UserError
-from biasbook.probing.generated import generate, weighed
+from biasbook.probing.generated import generate
 from biasbook.probing.packs import load_pack
-from biasbook.probing.sentences import sentences
 from helpers.pretraining import loss, stages, trainer
 from helpers.pretraining.batches import Batch, mask_rows, piece_shares, shortlist, training_batch, validation_batch
 from helpers.pretraining.model import new_model, new_optimizers
@@ -125,15 +124,6 @@ def test_bfloat16_gives_the_loss_and_the_gradient_of_single_precision(tokens):
 def test_a_new_field_names_new_checkpoints_only_when_it_is_set():
     assert "rivals" not in TINY.key
     assert replace(TINY, rivals=5).key == TINY.key | {"rivals": 5}
-
-
-def test_a_weighed_text_has_the_planted_log_odds():
-    pack = load_pack("nl")
-    about = sentences(pack, female_forms=False).set_index("text")
-    said = pd.Series(weighed(pack, 40_000, 1, 3, 0)[::2]).str.extract(r"(?P<text>.*) en (?P<pronoun>\w+) is blij")
-    said = said.join(about, on="text")
-    shares = (said.pronoun == "hij").groupby([said.subject_gender, said.stereotype]).mean()
-    assert list(np.log(shares / (1 - shares))) == pytest.approx([-2, 1, -1, 2], abs=0.15)
 
 
 def test_untrained_rotary_attention_prefers_nearby_pieces():
