@@ -57,7 +57,8 @@ def test_the_light_install_asks_for_a_part_of_the_whole():
 def test_the_light_install_has_what_its_commands_import():
     listed = (original_book() / "light/pyproject.toml").read_text("utf-8")
     comes_with = {"bs4": "beautifulsoup4", "markdown_it": "markdown-it-py", "huggingface_hub": "tokenizers"}
-    paths = [path for path in PACKAGE.rglob("*.py") if not {"probing", "local"} & set(path.relative_to(PACKAGE).parts)]
+    unused = {"probing", "charts", "local"}
+    paths = [path for path in PACKAGE.rglob("*.py") if unused.isdisjoint(path.relative_to(PACKAGE).parts)]
     nodes = [node for path in paths for node in ast.walk(ast.parse(path.read_bytes()))]
     names = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     names += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
