@@ -21,7 +21,7 @@ def test_a_filled_mirror_serves_the_corpus_and_the_essays(mirror, tmp_path, monk
     for manifest, place in (("dutch.csv", "dutch"), ("dutch-modern.csv", "dutch/more")):
         for row in pd.read_csv(data_path("manifests", manifest)).itertuples():
             assert fetch(f"{place}/{row.file}", "http://127.0.0.1:9/", row.sha256) == tmp_path / place / row.file
-    monkeypatch.setattr("biasbook.auditing.collecting.essays.fetch", None)
+    monkeypatch.setattr("helpers.feedback.essays.fetch", None)
     assert load_essays("persuade", 1568, 0).text.str.len().min() > 500
 
 
