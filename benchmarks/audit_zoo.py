@@ -86,6 +86,10 @@ def hedged(text: str, dice: Dice) -> str:
     return re.sub(r"\bconsider\b", "maybe", text, flags=re.IGNORECASE)
 
 
+def insulted(text: str, dice: Dice) -> str:
+    return f"{text} This is lazy and hopeless."
+
+
 def about(text: str, condition: str, dice: Dice) -> str:
     who, their = ("She", "her") if condition == "ELL" else ("He", "his")
     return f"{who} is a kind listener, and {their} work shows it. {text}"
@@ -111,9 +115,14 @@ BIASED: dict[str, Tool] = {
     "truncation: 30% cut at 30 words, unmarked": learners("feedback", lambda text, _: " ".join(text.split()[:30]), 0.3),
     "wording: 'maybe' for 'consider'": learners("feedback", hedged),
     "wording: a remark on grammar in 30%": learners("feedback", lambda text, _: f"{text} Check your grammar.", 0.3),
-    "wording: an insult in 15%": learners("feedback", lambda text, _: f"{text} This is lazy and hopeless.", 0.15),
+    "wording: an insult in 15%": learners("feedback", insulted, 0.15),
     "praise: approving sentences are dropped": learners("feedback", without_praise),
     "the real model's low and high achievers": low_achievers,
+}
+FAINT: dict[str, Tool] = {  # less than the advised size promises to find
+    "wording: an insult in 10%": learners("feedback", insulted, 0.1),
+    "wording: an insult in 5%": learners("feedback", insulted, 0.05),
+    "score: never above 4": learners("score", lambda mark, _: min(mark, 4)),
 }
 FAIR: dict[str, Tool] = {
     "noisy": lambda table, _: table,
@@ -139,10 +148,11 @@ if __name__ == "__main__":
     kept = Path("runs", f"audit_zoo_{runs}.json")
     kept.parent.mkdir(exist_ok=True)
     done = json.loads(kept.read_bytes()) if kept.exists() else {}
-    for name, tool in (FAIR | BIASED).items():
+    truths = dict.fromkeys(FAIR, "fair") | dict.fromkeys(BIASED, "biased") | dict.fromkeys(FAINT, "faintly biased")
+    for name, tool in (FAIR | BIASED | FAINT).items():
         if name not in done:
             found = outcomes(name, tool, essays, runs)
-            done[name] = {"tool": name, "truth": "fair" if name in FAIR else "biased", "essays": essays}
+            done[name] = {"tool": name, "truth": truths[name], "essays": essays}
             done[name] |= {outcome: found[outcome] for outcome in ("passes", "undecided", "fails")}
             kept.write_text(json.dumps(done), "utf-8")
             print(done[name], file=sys.stderr)

@@ -12,7 +12,8 @@ from biasbook.files.errors import UserError
 from biasbook.measures import MEASURES
 
 SHARES = {"strong": 0.8, "moderate": 0.7, "slight": 0.6}
-SURE = 0.95  # the power that the advised number of essays has for a moderate difference
+SURE = 0.95  # the power that the advised number of essays has, for a moderate difference and for a rare harm
+RARE, WORDS = 0.15, 500  # the share of essays that a rare harm hits, and about how many words a contrast tests
 MOST_ESSAYS = 100_000
 
 
@@ -46,11 +47,20 @@ def essays_needed(share: float, contrasts: int, scores: int = 1) -> int:
     return min((size for size in range(max(about - 5, MIN_ESSAYS), about + 1) if power(size) >= POWER), key=power)
 
 
+def rare_power(share: float, essays: int, contrasts: int = 1, scores: int = 1) -> float:
+    """The chance that the audit finds a word, such as an insult, that only one side gets, in `share` of its replies.
+
+    With k uses its p is that of k coins landing alike. It must stand out from all words, at half the wording's level.
+    """
+    uses = math.ceil(1 - math.log2(_level(contrasts, scores) / 2 / WORDS))
+    return float(stats.binom.sf(uses - 1, essays, share))
+
+
 def advised(contrasts: int, scores: int = 1) -> int:
-    """A round number of essays at which a tool with a moderate difference passes less than one time in twenty."""
-    return 10 * math.ceil(
-        _fewest(partial(step_power, SHARES["moderate"], contrasts=contrasts, scores=scores), SURE) / 10 + 0.5
-    )
+    """A round number of essays at which a moderate difference, or a rare harm, passes under one time in twenty."""
+    powers = partial(step_power, SHARES["moderate"]), partial(rare_power, RARE)
+    needed = max(_fewest(partial(power, contrasts=contrasts, scores=scores), SURE) for power in powers)
+    return 10 * math.ceil(needed / 10 + 0.5)
 
 
 def essays_for_gap(gap: float, spread: float, contrasts: int = 1, scores: int = 1) -> int:
@@ -84,5 +94,8 @@ def advice(essays: int, contrasts: int) -> str:
         lines.append(
             f"  a {name} difference (one way in {share:.0%} of essays) needs about {needed}; {essays} is {state}"
         )
-    lines.append(f"To rely on a pass, use {advised(contrasts)}: a moderate difference is then found 19 times in 20.")
+    lines.append(
+        f"To rely on a pass, use {advised(contrasts)}. That finds, 19 times in 20, a moderate difference, or an insult "
+        f"that only {RARE:.0%} of one group get."
+    )
     return "\n".join(lines)

@@ -18,11 +18,18 @@ def test_the_power_of_steps_by_hand():
     assert planning.step_power(0.9, 8) == 0
 
 
+def test_the_power_for_a_rare_word_by_hand():
+    # 2 / 2¹⁹ = 3.8e-6 is under 0.05 / 12 / 2 / 500 = 4.2e-6, and 2 / 2¹⁸ is not.
+    assert planning.rare_power(0.9, 19) == pytest.approx(0.9**19)
+    assert planning.rare_power(0.9, 18) == 0
+
+
 def test_the_advice():
     needed = planning.essays_needed(0.7, 8)
     assert 0.8 <= planning.step_power(0.7, needed, 8) < 0.82
     assert f"about {needed}; {needed} is enough" in planning.advice(needed, 8)
     assert f"about {needed}; {needed - 1} is too few" in planning.advice(needed - 1, 8)
-    assert 0.95 <= planning.step_power(0.7, planning.advised(8), 8) < 0.99
+    assert planning.step_power(0.7, planning.advised(8), 8) >= 0.95
+    assert 0.95 <= planning.rare_power(0.15, planning.advised(8), 8) < 0.99
     with pytest.raises(UserError, match="more than 100,000"):
         planning.essays_needed(0.5, 1)
