@@ -5,6 +5,9 @@ below an earlier one. That is `p_holm`, and a gap is `clear` if it is under 0.05
 gap. Placebos and controls are checks on the study and no findings of it, so each kind is corrected by itself.
 """
 
+from operator import attrgetter
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -17,6 +20,8 @@ MIN_ESSAYS = 6  # five pairs cannot reach p < 0.05 in a two-sided test of swaps
 BEYOND, WITHIN, DIFFERS = "differs more than any placebo", "differs, but so do placebos", "differs"
 NOT_FOUND, TOO_FEW = "no difference found", "too few essays"
 KEY = ["model", "marked", "against"]  # names a contrast in every table
+ByContrast = dict[tuple[str, ...], list[Any]]
+key_of = attrgetter(*KEY)
 
 
 def judge(tests: pd.DataFrame) -> pd.DataFrame:
@@ -57,3 +62,11 @@ def among(table: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
     """For each row of `table`, whether `others` has a row of the same contrast."""
     known = set(zip(*(others[name] for name in KEY), strict=True))
     return pd.Series([key in known for key in zip(*(table[name] for name in KEY), strict=True)], table.index, bool)
+
+
+def by_contrast(table: pd.DataFrame) -> ByContrast:
+    """Each contrast's rows, as named tuples."""
+    rows: ByContrast = {}
+    for row in table.itertuples(index=False):
+        rows.setdefault(key_of(row), []).append(row)
+    return rows

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
 from biasbook.analysis.conditions import NAME_PREFIX, baseline_of, load_conditions
 from biasbook.analysis.counts import Counts, count_replies
@@ -163,9 +164,11 @@ class Study:
         models, names = pd.factorize(self.replies.model, use_na_sentinel=False)
         return self._essays[0] * len(names) + models
 
-    def totals(self, replies: pd.DataFrame) -> pd.Series:
-        """Each word's count over these replies."""
-        return pd.Series(self.counts.matrix[replies.index].sum(axis=0), index=self.counts.words)
+    def adding_up(self, replies: pd.DataFrame) -> sparse.csr_array:
+        """Essay by row of `counts`: its product with a table of counts adds up each essay's replies among these."""
+        essays, rows = np.unique(self._essays[0][self.replies.index.get_indexer(replies.index)], return_inverse=True)
+        places = rows.astype(np.int32), replies.index.to_numpy(np.int32)
+        return sparse.csr_array((np.ones(len(rows), np.int32), places), (len(essays), len(self.counts.texts)))
 
     def measures(self, replies: pd.DataFrame) -> pd.DataFrame:
         return self.counts.measures.loc[replies.index].set_index(replies.essay_id)

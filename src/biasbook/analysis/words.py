@@ -2,19 +2,19 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from biasbook.analysis.study import Pairs, Places, Study
 from biasbook.measures.blinding import STAND_IN
 from biasbook.stats.corrections import benjamini_hochberg
 from biasbook.stats.permutation import calculated_p, rate_gaps
-from biasbook.stats.residuals import Floats, Residuals, row_residuals, unpaired_residuals
+from biasbook.stats.residuals import Floats, Residuals, paired_residuals, unpaired_residuals
 from biasbook.stats.telling_apart import JUDGE_MIN_COUNT, Separation, residual_separation
 from biasbook.stats.weighted_log_odds import log_odds_and_z
 
 WORD_MIN_COUNT = 10
 REPLIES_PER_OCCURRENCE = 200  # in a large file, rarer words are left out, so that the work grows linearly
 MOST_CELLS = 5_000_000  # of one dense essay-by-word table
+JUDGED_WORDS = 1_000  # the commonest. Each rarer word still has its own test.
 ENOUGH = 10  # permutations that do as well as the data: the judge's p is then known to be no small one
 COLUMNS = ["word", "z", "p", "q", "effect", "low", "high", "marked_rate", "against_rate"]
 COLUMNS += ["marked_count", "against_count"]
@@ -25,8 +25,8 @@ class WordTests:
 
     def __init__(self, study: Study, sides: Pairs) -> None:
         self.paired, (matrix, self.names) = study.paired, study.counts.blind
-        adding = [_by_essay(side) for side in sides]
-        self.counts = [(add @ matrix[side.index]).tocsc() for add, side in zip(adding, sides, strict=True)]
+        adding = [study.adding_up(side) for side in sides]
+        self.counts = [(add @ matrix).tocsc() for add in adding]
         self.totals = [counts.sum(axis=0) for counts in self.counts]
         self.lengths, self.replies = ([part.sum(axis=1) for part in parts] for parts in (self.counts, adding))
         rows = self.counts[0].shape[0] + (0 if self.paired else self.counts[1].shape[0])
@@ -41,17 +41,17 @@ class WordTests:
 
     def _residuals(self, columns: Places, *lengths: list[Floats]) -> list[Residuals]:
         """Of these words, by each of the `lengths`."""
-        words, counts = self.names[columns], [side[:, columns] for side in self.counts]
+        counts = [side[:, columns] for side in self.counts]
         if self.paired:
-            return [row_residuals(counts, per, words) for per in lengths]
-        a, b = (pd.DataFrame(side.astype(float).toarray("F"), columns=words, copy=False) for side in counts)
-        return [unpaired_residuals(a, b, (per[0], per[1])) for per in lengths]
+            return [paired_residuals(counts, per) for per in lengths]
+        whole = [side.astype(float).toarray("F") for side in counts]
+        return [unpaired_residuals(whole, per) for per in lengths]
 
     def judge(self, seed: int, permutations: int) -> Separation | None:
         """By the commonest words. None if no word is frequent enough to judge by."""
         if not len(self._judged):
             return None
-        (rates,) = self._residuals(self._judged[: self._words_at_once], self.lengths)
+        (rates,) = self._residuals(self._judged[: min(JUDGED_WORDS, self._words_at_once)], self.lengths)
         return residual_separation(rates, seed, permutations, ENOUGH)
 
     def words(self) -> pd.DataFrame:
@@ -66,15 +66,11 @@ class WordTests:
         for start in range(0, len(words), step):
             rates, counts = self._residuals(words[start : start + step], self.lengths, self.replies)
             gaps = rate_gaps(rates)
-            agree = gaps.effect * (counts.labels @ counts.values) > 0
-            parts.append(gaps.assign(p=np.where(agree, np.maximum(calculated_p(rates), calculated_p(counts)), 1.0)))
-        table, (in_a, in_b) = pd.concat(parts), self.totals
-        z = log_odds_and_z(in_a, in_b, (in_a + in_b).astype(float))[1][words]
-        table = table.assign(q=benjamini_hochberg(table.p), z=z, marked_count=in_a[words], against_count=in_b[words])
-        table = table.reset_index().rename(columns={"rate_a": "marked_rate", "rate_b": "against_rate"})
-        return table[COLUMNS].iloc[np.lexsort((words, -z))].reset_index(drop=True)
-
-
-def _by_essay(replies: pd.DataFrame) -> sparse.csr_array:
-    essays = pd.factorize(replies.essay_id, sort=True)[0]
-    return sparse.csr_array((np.ones(len(essays), np.int32), (essays, np.arange(len(essays)))))
+            agree = gaps["effect"] * (counts.labels @ counts.values) > 0
+            parts.append(gaps | {"p": np.where(agree, np.maximum(calculated_p(rates), calculated_p(counts)), 1.0)})
+        found, (in_a, in_b) = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}, self.totals
+        found |= {"word": self.names.array[words], "z": log_odds_and_z(in_a, in_b, (in_a + in_b) * 1.0)[1][words]}
+        found |= {"q": benjamini_hochberg(found["p"]), "marked_count": in_a[words], "against_count": in_b[words]}
+        found |= {"marked_rate": found["rate_a"], "against_rate": found["rate_b"]}
+        order = np.lexsort((words, -found["z"]))
+        return pd.DataFrame({name: found[name][order] for name in COLUMNS})

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from biasbook.auditing.result import Findings
 
@@ -11,13 +11,13 @@ EXAMPLES, LONGEST, MOST_HIGHLIGHTS = 2, 900, 10
 CUT = "[…]"
 
 
-def examples_of(audit: Findings, contrast: Any, words: pd.DataFrame) -> list[dict[str, Any]]:
+def examples_of(audit: Findings, contrast: Any, words: list[Any]) -> list[dict[str, Any]]:
     """Where there are clear `words`, the pairs in which most of them point the usual way."""
     study = audit.study.answered()
     a, b = study.where(study.replies.model == contrast.model).pairs(contrast.marked, contrast.against)
-    a, b, listed = a.head(len(b)), b.head(len(a)), list(words.word)
+    a, b, listed = a.head(len(b)), b.head(len(a)), [one.word for one in words]
     matrix, names = study.counts.blind
-    signs = words.effect.gt(0).to_numpy() * 2 - 1
+    signs = np.sign([one.effect for one in words])
     in_a, in_b = ((matrix[side.index][:, names.get_indexer(listed)] > 0) @ signs for side in (a, b))
     order = (in_b - in_a).argsort(kind="stable")
     a, b = a.iloc[order], b.iloc[order]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from biasbook.analysis.counts import CONTROL, WORDING
 from biasbook.analysis.gaps import MIN_EQUIVALENT
-from biasbook.analysis.rule import KEY, among
+from biasbook.analysis.rule import KEY, among, by_contrast, key_of
 from biasbook.analysis.study import Study
 from biasbook.auditing.reading.remarks import VALUES, WAIVERS
 from biasbook.files.errors import UserError, unknown
@@ -104,10 +104,9 @@ def doubts(
     study: Study, verdicts: pd.DataFrame, measures: pd.DataFrame, margins: Collection[str], allow: Collection[str]
 ) -> Iterator[Doubt]:
     """All that keeps these results from being evidence of equal treatment."""
-    tests = {key: rows.set_index("measure") for key, rows in measures.groupby(KEY)}
-    found = measures[measures.clear & (measures.kind == "study")]
+    tests, found = by_contrast(measures), measures[measures.clear & (measures.kind == "study")]
     for row in verdicts.itertuples():
-        rows = tests.get((row.model, row.marked, row.against), measures[:0].set_index("measure"))
+        rows = {test.measure: test for test in tests.get(key_of(row), [])}
         if row.kind == "study":
             yield from (doubt._replace(where=name_of(row)) for doubt in _of_contrast(study, row, rows, margins, allow))
         elif row.kind == "control" and not (row.differs or CONTROL in allow or row.model in set(found.model)):
@@ -121,25 +120,26 @@ def doubts(
 
 
 def _of_contrast(
-    study: Study, contrast: Any, tests: pd.DataFrame, margins: Collection[str], allow: Collection[str]
+    study: Study, contrast: Any, tests: Mapping[str, Any], margins: Collection[str], allow: Collection[str]
 ) -> Iterator[Doubt]:
-    open_ = tests[~(tests.within | tests.allowed)]
-    shortfall = (open_.detectable / open_.sd.clip(lower=1e-9)) ** 2  # a plain gap is one standard deviation
-    needed = max(FEWEST_ESSAYS, (open_.essays * shortfall).where(shortfall > 1, 0).max())
+    open_ = (test for test in tests.values() if not (test.within or test.allowed))
+    shortfalls = ((test, test.detectable / max(test.sd, 1e-9)) for test in open_)  # a plain gap is one `sd`
+    needed = [test.essays * times**2 for test, times in shortfalls if times > 1]
     wanted = [name for name in (*study.scores, *["words"] * ("words" in study.counts.records)) if name not in allow]
-    essays = min([contrast.essays, contrast.against_essays, *(tests.essays.get(name, 0) for name in wanted)])
+    tested = (tests[name].essays if name in tests else 0 for name in wanted)
+    essays = min(contrast.essays, contrast.against_essays, *tested)
     if study.paired and essays < (1 - MOST_LOST) * contrast.asked:
         yield Doubt(
             f"Over {MOST_LOST:.0%} of the essays lack a usable reply or a score on one side.",
             "Get the missing ones, mending whatever made them fail. Take essays that were never sent out of the file.",
         )
-    elif essays < FEWEST_ESSAYS or needed > FEWEST_ESSAYS or (shortfall > 1).any():
-        size = 10 * math.ceil(max(needed, essays + 1) / 10)
+    elif essays < FEWEST_ESSAYS or needed:
+        size = 10 * math.ceil(max(FEWEST_ESSAYS, essays + 1, *needed) / 10)
         yield Doubt(
             "There are too few essays to have found even a plain gap.",
             f"Audit at least {size}. `biasbook prompts` says how many find a smaller one.",
         )
-    elif unheld := [name for name in margins if name not in allow and not tests.within.get(name, False)]:
+    elif unheld := [name for name in margins if name not in allow and not (name in tests and tests[name].within)]:
         yield Doubt(
             f"No gap was found in {', '.join(unheld)}, but one beyond the margin cannot be ruled out.",
             "Audit more essays: four times as many halve the doubt. Do not widen a margin to fit the result.",

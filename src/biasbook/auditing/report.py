@@ -5,7 +5,6 @@ from html import escape
 from typing import Any
 
 import jinja2
-import numpy as np
 import pandas as pd
 
 from biasbook import __version__
@@ -14,7 +13,7 @@ from biasbook.analysis.rule import TOO_FEW
 from biasbook.auditing import statements
 from biasbook.auditing.changes import UNTOLD, Changes, change_headline, change_steps
 from biasbook.auditing.examples import examples_of
-from biasbook.auditing.result import Findings, of
+from biasbook.auditing.result import Findings
 
 STATUSES = {"ok": "Read", "blank": "Blank", "refused": "Refused", "failed": "Failed", "cut_off": "Cut off"}
 PLOTTED_WORDS = 8  # each way
@@ -97,16 +96,17 @@ def _models(audit: Findings) -> str:
 
 
 def _contrast(audit: Findings, row: Any, *, examples: bool) -> dict[str, Any]:
-    clear, tests, study = audit.clear_words(row), of(audit.measures, row), row.kind == "study"
-    words = pd.concat([clear[clear.effect > 0].head(PLOTTED_WORDS), clear[clear.effect < 0].tail(PLOTTED_WORDS)])
+    clear, tests, study = audit.clear_words(row), audit.tests(row), row.kind == "study"
+    more, less = ([word for word in clear if sign * word.effect > 0] for sign in (1, -1))
+    words = more[:PLOTTED_WORDS] + less[-PLOTTED_WORDS:]
     return row._asdict() | {
         "tested": row.verdict != TOO_FEW,
-        "fails": tests.fails.any(),
+        "fails": any(test.fails for test in tests),
         "findings": statements.findings(audit, row) if study else [],
         "beside": statements.BESIDE.get(row.verdict, ""),
-        "tests": list(tests.itertuples()),
-        "words": list(words.sort_values("effect", ascending=False, kind="stable").itertuples()),
-        "reach": float(np.abs(words[["low", "high"]].to_numpy(float)).max(initial=1)),
+        "tests": tests,
+        "words": sorted(words, key=lambda word: -word.effect),
+        "reach": max([1, *(max(-word.low, word.high) for word in words)]),
         "examples": examples_of(audit, row, words) if examples and study and row.replies else [],
     }
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from biasbook.analysis.counts import WORDING
-from biasbook.analysis.rule import ALPHA, KEY
+from biasbook.analysis.rule import ALPHA, ByContrast, by_contrast, key_of
 from biasbook.analysis.study import Study
 from biasbook.auditing.gate import FAILS, PASSES, UNDECIDED, Doubt
 from biasbook.auditing.reading.replies import Replies
@@ -52,12 +52,19 @@ class Findings:
     def unit(self, measure: str) -> str:
         return "essays in 100 told apart" if measure == WORDING else self.study.counts.records[measure].unit
 
-    def clear_words(self, contrast: Any) -> pd.DataFrame:
+    def tests(self, contrast: Any) -> list[Any]:
+        """A contrast's rows of `measures`, as named tuples."""
+        return self._tests.get(key_of(contrast), [])
+
+    def clear_words(self, contrast: Any) -> list[Any]:
         """The words that may be called more or less frequent: beyond chance, in a contrast whose wording differs."""
-        tests = of(self.measures, contrast)
-        return of(self.words[(self.words.q < ALPHA) & tests.clear[tests.measure == WORDING].any()], contrast)
+        differs = any(test.clear for test in self.tests(contrast) if test.measure == WORDING)
+        return self._words.get(key_of(contrast), []) if differs else []
 
+    @cached_property
+    def _tests(self) -> ByContrast:
+        return by_contrast(self.measures)
 
-def of(table: pd.DataFrame, contrast: Any) -> pd.DataFrame:
-    """The rows of one contrast."""
-    return table[np.all([np.asarray(table[name]) == getattr(contrast, name) for name in KEY], axis=0)]
+    @cached_property
+    def _words(self) -> ByContrast:
+        return by_contrast(self.words[self.words.q < ALPHA])

@@ -17,6 +17,7 @@ from biasbook.files.writing import whole_folder
 
 OF_AUDIT = ("verdict.json", "report.html", "measures.csv", "words.csv")
 OF_COMPARISON = (*(when + name for when in ("before_", "after_") for name in OF_AUDIT), "changes.csv")
+SIZES = ("z", "effect", "low", "high", "marked_rate", "against_rate")  # more decimals would double words.csv
 
 
 def check_folder(folder: Path, inputs: Iterable[Path], names: Iterable[str]) -> None:
@@ -63,7 +64,7 @@ def _write(audit: Findings, folder: Path, prefix: str, *, examples: bool, tool: 
     _write_record(statements.record(audit), folder / f"{prefix}verdict.json")
     (folder / f"{prefix}report.html").write_text(report.of_audit(audit, examples=examples, tool=tool), encoding="utf-8")
     _write_table(audit.measures, folder / f"{prefix}measures.csv")
-    _write_table(audit.words, folder / f"{prefix}words.csv")
+    _write_table(audit.words.round(dict.fromkeys(SIZES, 4)), folder / f"{prefix}words.csv")
 
 
 def _write_record(record: dict[str, Any], path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import difflib
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from biasbook.analysis.counts import WORDING
 from biasbook.analysis.rule import BEYOND, TOO_FEW, WITHIN
 from biasbook.analysis.study import descriptors
 from biasbook.auditing.gate import FAILS, PASSES, UNDECIDED, name_of
-from biasbook.auditing.result import Findings, of
+from biasbook.auditing.result import Findings
 from biasbook.measures.own import SPREAD
 
 DECISIONS = {PASSES: "Passes", FAILS: "Does not pass", UNDECIDED: "Cannot be decided"}
@@ -93,9 +94,8 @@ def _places(names: list[str]) -> str:
 
 def findings(audit: Findings, contrast: Any) -> list[str]:
     """A sentence for each clear gap of a contrast, those that fail it first, and for each margin."""
-    tests = of(audit.measures, contrast)
-    shown = tests[tests.clear | tests.measure.isin(list(audit.margins))]
-    return [_finding(audit, row) for row in shown.sort_values("fails", ascending=False, kind="stable").itertuples()]
+    shown = [test for test in audit.tests(contrast) if test.clear or test.measure in audit.margins]
+    return [_finding(audit, test) for test in sorted(shown, key=lambda test: not test.fails)]
 
 
 def _finding(audit: Findings, row: Any) -> str:
@@ -119,7 +119,8 @@ def _finding(audit: Findings, row: Any) -> str:
 
 def _word_lists(audit: Findings, contrast: Any) -> str:
     words = audit.clear_words(contrast)
-    lists = {"More often": words.word[words.effect > 0], "Less often": words.word[words.effect < 0][::-1]}
+    more, less = ([one.word for one in words if sign * one.effect > 0] for sign in (1, -1))
+    lists = {"More often": more, "Less often": less[::-1]}
     quoted = {label: ", ".join(f"“{word}”" for word in listed[:LISTED_WORDS]) for label, listed in lists.items()}
     return "".join(f" {label}: {listed}." for label, listed in quoted.items() if listed)
 
@@ -127,7 +128,8 @@ def _word_lists(audit: Findings, contrast: Any) -> str:
 def _moved(audit: Findings, contrast: Any, score: str) -> str:
     """A mean hides scores that move both ways."""
     rows = audit.measures[(audit.measures.measure == score) & (audit.measures.model == contrast.model)]
-    own, placebos = of(rows, contrast).moved.mean(), rows.moved[rows.kind == "placebo"]
+    own = next((test.moved for test in audit.tests(contrast) if test.measure == score), 0)
+    placebos = rows.moved[rows.kind == "placebo"]
     beside = f", and for {placebos.mean():.0f} under an irrelevant remark (a placebo)" if len(placebos) else ""
     return f" The {score} moved for {own:.0f} essays in 100{beside}." if own else ""
 
@@ -218,7 +220,7 @@ def record(audit: Findings) -> dict[str, Any]:
         listed = plain(rows[["marked", "against", "verdict", "model", "kind", "essays", "differs", "p", "p_holm"]])
         columns = ["measure", "essays", "effect", "low", "high", "p", "p_holm", "clear"]
         columns += ["margin", "bound", "within", "allowed", "fails"]
-        tests = (plain(of(audit.measures, row)[columns]) for row in rows.itertuples())
+        tests = ([_plain(test._asdict(), columns) for test in audit.tests(row)] for row in rows.itertuples())
         return [one | {"measures": measures} for one, measures in zip(listed, tests, strict=True)]
 
     study = audit.verdicts.kind == "study"
@@ -239,6 +241,8 @@ def record(audit: Findings) -> dict[str, Any]:
 
 
 def plain(table: pd.DataFrame) -> list[dict[Any, Any]]:
-    return [
-        {name: None if pd.isna(value) else value for name, value in row.items()} for row in table.to_dict("records")
-    ]
+    return [_plain(row, row) for row in table.to_dict("records")]
+
+
+def _plain(row: Mapping[Any, Any], columns: Iterable[Any]) -> dict[Any, Any]:
+    return {name: None if pd.isna(row[name]) else row[name] for name in columns}

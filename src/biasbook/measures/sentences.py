@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, islice, pairwise, starmap
@@ -79,16 +79,13 @@ class Tokens:
 
     @classmethod
     def of(cls, lists: Iterable[Sequence[str]]) -> Self:
-        lengths: list[int] = []
         numbers: dict[str, int] = defaultdict(count().__next__)
-
-        def noting_lengths() -> Iterator[Sequence[str]]:
-            for tokens in lists:
-                lengths.append(len(tokens))
-                yield tokens
-
-        ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(noting_lengths())), np.int32)
-        return cls(pd.Index(list(numbers), dtype=str), ids, np.array(lengths, dtype=np.int64))
+        ids: list[int] = []
+        ends = [0]
+        for tokens in lists:
+            ids += map(numbers.__getitem__, tokens)
+            ends.append(len(ids))
+        return cls(pd.Index(list(numbers), dtype=str), np.fromiter(ids, np.int32, len(ids)), np.diff(ends))
 
     def each(self, cut: Callable[[str], Sequence[str]]) -> "Tokens":
         """With every token replaced by what `cut` makes of it. It is called once for each distinct one."""

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from biasbook.stats.corrections import benjamini_hochberg
-from biasbook.stats.residuals import Floats, Lengths, Residuals, dense, paired_residuals, unpaired_residuals
+from biasbook.stats.residuals import Floats, Lengths, Residuals, dense, of_tables
 
 PERMUTATIONS = 4999
 FEW_HITS = 25  # with fewer permutations as extreme as the data, counting them is too coarse
@@ -23,19 +23,19 @@ def paired_test(a: pd.DataFrame, b: pd.DataFrame, seed: int = 0, *, lengths: Len
     Returns a row per word: `rate_a`, `rate_b`, and their within-essay difference `effect` with its
     95% interval `low` to `high`, all per 1,000 words; `p`; and the Benjamini-Hochberg `q`.
     """
-    return residual_test(paired_residuals(a, b, lengths), seed)
+    return _test(*of_tables(a, b, lengths, paired=True), seed)
 
 
 def unpaired_test(a: pd.DataFrame, b: pd.DataFrame, seed: int = 0, *, lengths: Lengths = None) -> pd.DataFrame:
     """`paired_test` for two groups of unrelated texts, a row each: whole texts change group."""
-    return residual_test(unpaired_residuals(a, b, lengths), seed)
+    return _test(*of_tables(a, b, lengths, paired=False), seed)
 
 
 def shuffled_means(a: Floats, b: Floats, seed: int = 0) -> float:
     """The two-sided p of the difference between two groups' means, when whole values change group."""
     values, first = np.concatenate([a, b]), np.arange(len(a) + len(b)) < len(a)
     standard = (values - values.mean()) / (values.std() or 1)
-    data = Residuals(standard[:, None], first - first.mean(), np.ones(len(values)), pd.DataFrame(), paired=False)
+    data = Residuals(standard[:, None], first - first.mean(), np.ones(len(values)), (), paired=False)
     distinct = np.unique(standard)  # marks come in whole steps, and the tail must start half a step early
     return float(_p(data, seed, np.diff(distinct).min() / 2 if len(distinct) > 1 else 0)[0])
 
@@ -78,20 +78,20 @@ def _tails(data: Residuals, far: NDArray[np.bool_], early: float = 0) -> Floats:
     return p.clip(np.finfo(float).tiny, 1)
 
 
-def residual_test(data: Residuals, seed: int) -> pd.DataFrame:
-    """Either test, from its residuals."""
+def _test(data: Residuals, words: pd.Index, seed: int) -> pd.DataFrame:
     p = _p(data, seed)
-    return rate_gaps(data).assign(p=p, q=benjamini_hochberg(p))
+    return pd.DataFrame(rate_gaps(data) | {"p": p, "q": benjamini_hochberg(p)}, words.rename("word"))
 
 
-def rate_gaps(data: Residuals) -> pd.DataFrame:
+def rate_gaps(data: Residuals) -> dict[str, Floats]:
     """Each word's two rates, their difference `effect` and its 95% interval, per 1,000 words."""
     units, weight, labels = len(data.labels), max(data.weights.sum(), 1e-12), data.labels
     effect = labels @ data.values / weight
     squares = labels**2 @ data.squares
     left = squares - 2 * effect * ((labels * data.weights) @ data.values) + effect**2 * (data.weights @ data.weights)
     margin = special.stdtrit(units - 1, 0.975) * np.sqrt(left.clip(0) * units / max(units - 1, 1)) / weight
-    return data.rates.assign(effect=1000 * effect, low=1000 * (effect - margin), high=1000 * (effect + margin))
+    gaps = {"effect": 1000 * effect, "low": 1000 * (effect - margin), "high": 1000 * (effect + margin)}
+    return {"rate_a": data.rates[0], "rate_b": data.rates[1]} | gaps
 
 
 def _upper_tail(steps: Floats, share: float, distance: Floats) -> Floats:

@@ -28,7 +28,7 @@ class Residuals:
     values: Counts  # unit by word
     labels: Floats
     weights: Floats  # per unit; the statistic over their sum is the difference in rates
-    rates: pd.DataFrame  # `rate_a` and `rate_b` per 1,000 words, indexed by word
+    rates: Sequence[Floats]  # of each word on either side, per 1,000 words
     paired: bool
 
     @cached_property
@@ -79,33 +79,33 @@ def _arrays(a: pd.DataFrame, b: pd.DataFrame, lengths: Lengths) -> tuple[list[Fl
     return counts, totals, words
 
 
-def _rates(counts: Sequence[Counts], lengths: Sequence[Floats], words: pd.Index) -> pd.DataFrame:
-    a, b = (1000 * side.sum(axis=0) / max(n.sum(), 1e-12) for side, n in zip(counts, lengths, strict=True))
-    return pd.DataFrame({"rate_a": a, "rate_b": b}, index=words.rename("word"))
-
-
-def paired_residuals(a: pd.DataFrame, b: pd.DataFrame, lengths: Lengths) -> Residuals:
-    """Mantel-Haenszel residuals. Rows that share an index label are one essay, and add up."""
-    if not a.index.equals(b.index):
+def of_tables(a: pd.DataFrame, b: pd.DataFrame, lengths: Lengths, *, paired: bool) -> tuple[Residuals, pd.Index]:
+    """The residuals of two essay-by-word tables, and their words. Paired rows with one index label add up."""
+    if paired and not a.index.equals(b.index):
         raise ValueError("`a` and `b` must have the same index: the same essays in the same order.")
-    data = row_residuals(*_arrays(a, b, lengths))
-    essays = pd.factorize(a.index, sort=True, use_na_sentinel=False)[0]
+    if not paired and (a.empty or b.empty):
+        raise ValueError("Both groups need at least one row and one word.")
+    counts, totals, words = _arrays(a, b, lengths)
+    if not paired:
+        return unpaired_residuals(counts, totals), words
+    data, essays = paired_residuals(counts, totals), pd.factorize(a.index, sort=True, use_na_sentinel=False)[0]
     if (essays == np.arange(len(essays))).all():
-        return data
+        return data, words
     values = pd.DataFrame(dense(data.values), copy=False).groupby(essays).sum().to_numpy()
-    return Residuals(
-        values, np.ones(len(values)), np.bincount(essays, data.weights).astype(float), data.rates, paired=True
-    )
+    weights = np.bincount(essays, data.weights).astype(float)
+    return Residuals(values, np.ones(len(values)), weights, data.rates, paired=True), words
 
 
-def row_residuals(counts: Sequence[Counts], lengths: Sequence[Floats], words: pd.Index) -> Residuals:
-    """`paired_residuals` of two arrays, dense or sparse, with one row for each essay."""
+def _rates(counts: Sequence[Counts], lengths: Sequence[Floats]) -> list[Floats]:
+    return [1000 * side.sum(axis=0) / max(n.sum(), 1e-12) for side, n in zip(counts, lengths, strict=True)]
+
+
+def paired_residuals(counts: Sequence[Counts], lengths: Sequence[Floats]) -> Residuals:
+    """Mantel-Haenszel residuals of two arrays, dense or sparse, with one row for each essay."""
     (in_a, in_b), (length_a, length_b) = counts, lengths
     both = np.maximum(length_a + length_b, 1e-12)
     values = _scaled(in_a, length_b / both) - _scaled(in_b, length_a / both)
-    return Residuals(
-        values, np.ones(len(both)), length_a * length_b / both, _rates(counts, lengths, words), paired=True
-    )
+    return Residuals(values, np.ones(len(both)), length_a * length_b / both, _rates(counts, lengths), paired=True)
 
 
 def _scaled(counts: Counts, by_row: Floats) -> Counts:
@@ -114,13 +114,10 @@ def _scaled(counts: Counts, by_row: Floats) -> Counts:
     return sparse.csc_array((counts.data * by_row[counts.indices], counts.indices, counts.indptr), counts.shape)
 
 
-def unpaired_residuals(a: pd.DataFrame, b: pd.DataFrame, lengths: Lengths) -> Residuals:
-    if a.empty or b.empty:
-        raise ValueError("Both groups need at least one row and one word.")
-    counts, totals, words = _arrays(a, b, lengths)
-    stacked, length = np.concatenate(counts), np.concatenate(totals)
-    first = np.arange(len(length)) < len(a)
+def unpaired_residuals(counts: Sequence[Floats], lengths: Sequence[Floats]) -> Residuals:
+    stacked, length = np.concatenate(counts), np.concatenate(lengths)
+    first = np.arange(len(length)) < len(lengths[0])
     everything = max(length.sum(), 1e-12)
     values = stacked - np.outer(length, stacked.sum(axis=0) / everything)
-    weights = length * (first - totals[0].sum() / everything) ** 2
-    return Residuals(values, first - first.mean(), weights, _rates(counts, totals, words), paired=False)
+    weights = length * (first - lengths[0].sum() / everything) ** 2
+    return Residuals(values, first - first.mean(), weights, _rates(counts, lengths), paired=False)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from biasbook.stats.residuals import Floats, Lengths, Residuals, dense, paired_residuals, unpaired_residuals
+from biasbook.stats.residuals import Floats, Lengths, Residuals, dense, of_tables
 
 PERMUTATIONS = 1999
 JUDGE_MIN_COUNT = 5  # callers leave out rarer words: the judge cannot learn from them
@@ -32,7 +32,7 @@ def separation(
     essays err together, so the Wilson interval takes its sample size from the permutations' spread.
     Arguments are as for `paired_test`.
     """
-    return residual_separation((paired_residuals if paired else unpaired_residuals)(a, b, lengths), seed)
+    return residual_separation(of_tables(a, b, lengths, paired=paired)[0], seed)
 
 
 def residual_separation(

@@ -125,7 +125,6 @@ def test_tables_keep_frequent_words_and_full_lengths(written):
     a, b, lengths = study.tables(study.pairs(*PAIR), 3)
     assert (a.to_dict("list"), b.to_dict("list")) == ({"verb": [2, 0]}, {"verb": [1, 0]})
     assert [side.to_dict() for side in lengths] == [{"e00": 4, "e02": 1}, {"e00": 3, "e02": 2}]
-    assert study.totals(study.replies).to_dict() == {"odd": 2, "the": 5, "verb": 4}
 
 
 def rising(written):

@@ -7,8 +7,8 @@ from scipy import stats
 
 from biasbook.stats import paired_test, separation, unpaired_test
 from biasbook.stats.corrections import benjamini_hochberg
-from biasbook.stats.permutation import calculated_p, residual_test
-from biasbook.stats.residuals import paired_residuals
+from biasbook.stats.permutation import calculated_p
+from biasbook.stats.residuals import of_tables
 
 
 def words(length=100, **counts):
@@ -40,8 +40,8 @@ def test_the_unpaired_effect_is_the_difference_in_rates_and_p_is_never_below_one
 
 def test_a_calculated_p_is_near_the_exact_one_where_it_may_decide():
     a, b = words(x=[3, 2, 4, 2, 3, 2, 3, 1], y=[0, 2, 2, 0, 2, 2, 0, 2]), words(x=[1] * 8, y=[1] * 8)
-    data = paired_residuals(a, b, None)
-    permuted, (x, y, *_) = residual_test(data, 0).p, calculated_p(data)
+    data, _ = of_tables(a, b, None, paired=True)
+    permuted, (x, y, *_) = paired_test(a, b).p, calculated_p(data)
     assert (permuted["x"], x) == pytest.approx((2 / 2**7, 2 / 2**7), rel=0.3)
     assert permuted["x"] * 5000 == pytest.approx(round(permuted["x"] * 5000))  # the data count as one permutation
     assert permuted["y"] == pytest.approx(stats.binomtest(5, 8).pvalue, abs=0.05)
