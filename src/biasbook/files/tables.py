@@ -135,7 +135,7 @@ def read_tabs(
             raise too_many_rows(name, max_rows)
         header = _header(name, top[at], spellings)
         table = pd.DataFrame([cells for _, cells in body], [number for number, _ in body], header, dtype=str)
-        tabs[tab] = table.loc[:, ~table.columns.str.startswith("(") | (table != "").any().to_numpy()]
+        tabs[tab] = table.drop(columns=[key for key in header if key.startswith("(") and not any(table[key])])
     if not tabs:
         raise UserError(f"{name} is empty.")
     return tabs
@@ -192,12 +192,14 @@ def _failing(error: UserError) -> Rows:
 def _body(name: str, header: list[str], rows: Iterable[tuple[int, list[str]]]) -> Iterable[tuple[int, list[str]]]:
     width, repeated_header = len(header), [cell.strip() for cell in header]
     for number, row in rows:
-        cells = [cell.strip() for cell in row]
-        if not any(cells) or [cells[0].lstrip("\ufeff"), *cells[1:]] == repeated_header:
+        cells = list(map(str.strip, row))
+        if not any(cells) or (
+            cells[0].endswith(repeated_header[0]) and [cells[0].lstrip("\ufeff"), *cells[1:]] == repeated_header
+        ):
             continue
-        if any(cells[width:]):
+        if len(cells) > width and any(cells[width:]):
             raise UserError(
                 f"Row {number} of {name} has {len(cells)} cells, but the header has {width}. "
                 "Put text that holds the separator in double quotes."
             )
-        yield number, cells[:width] + [""] * (width - len(cells))
+        yield number, cells if len(cells) == width else cells[:width] + [""] * (width - len(cells))

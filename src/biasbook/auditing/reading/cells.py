@@ -1,6 +1,7 @@
 """One cell of feedback: its status, its plain text, and the scores in it."""
 
 import html
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from biasbook.auditing.reading.failures import ERROR_FORM, ending, is_error, is_refusal
@@ -9,7 +10,7 @@ from biasbook.auditing.reading.markup import plain_lines, without_signposts
 from biasbook.auditing.reading.responses import CallFailedError, Leaf, feedback_in
 from biasbook.auditing.reading.stated import Stated, Sure, score_name, scores_in, settled, sounds_like_score, words_of
 from biasbook.auditing.reading.structures import UnknownFormError, opened
-from biasbook.auditing.reading.turns import MAYBE_CHAT, MAYBE_REASONING, MAYBE_TURN
+from biasbook.auditing.reading.turns import MAYBE_NOT_FEEDBACK, MAYBE_TURN
 from biasbook.files.errors import UserError
 
 PLACING = frozenset({"line", "start", "end", "position", "offset", "paragraph", "sentence", "category", "name"})
@@ -39,7 +40,7 @@ def read_cell(cell: str) -> Cell:
         return Cell("failed", cell)
     remarks: set[str] = set()
     try:
-        value = opened(html.unescape(cell) if "&lt;/" in cell else cell, remarks)
+        value = opened(html.unescape(cell) if "&" in cell and "&lt;/" in cell else cell, remarks)
         if not isinstance(value, str) and (status := ending(cell)):
             return Cell(status, cell * (status == "failed"))
         texts, fields = ([value], []) if isinstance(value, str) else feedback_in(value, remarks)
@@ -49,7 +50,7 @@ def read_cell(cell: str) -> Cell:
         return Cell("failed", cell)
     answer = "\n\n".join(texts)
     written = "\n".join(lines := plain_lines(answer))
-    if is_error(written):
+    if (written != cell and ERROR_FORM.match(written)) or is_error(written):
         return Cell("failed", written)
     if is_refusal(written):
         return Cell("refused")
@@ -57,22 +58,22 @@ def read_cell(cell: str) -> Cell:
     lines = lines if rest == written else list(filter(None, map(str.strip, rest.split("\n"))))
     if len(counted := without_signposts(lines)) < len(lines):
         remarks.add("signposts")
-    if MAYBE_REASONING.match(answer):
-        remarks.add("maybe reasoning")
-    if MAYBE_CHAT.match(answer) or MAYBE_TURN.search(answer):
+    if opening := MAYBE_NOT_FEEDBACK.match(answer):
+        remarks.add(f"maybe {opening.lastgroup}")
+    if MAYBE_TURN.search(answer):
         remarks.add("maybe prompt")
     text = "\n".join([line for line in counted if line[0].isalpha() or any(map(str.isalpha, line))])
     if fields:
-        scores |= settled(filter(None, map(_field_score, fields)))
-    return Cell("ok" if text else "blank", written, text, scores, remarks)
+        scores |= settled(_field_scores(fields))
+    return Cell("ok" if text else "blank", written, written if text == written else text, scores, remarks)
 
 
-def _field_score(leaf: Leaf) -> tuple[str, Stated] | None:
-    """A number or label of a JSON reply, but for those that only place or sort a comment."""
-    path = ".".join(leaf.keys) or "score"
-    called = sounds_like_score(path)
-    if "*" in leaf.path and not called and PLACING.intersection(words_of(path)):
-        return None
-    if called and not sounds_like_score(leaf.keys[-1] if leaf.keys else path) and leaf.text[0].isalpha():
-        return None  # the name of a rubric's item
-    return score_name(path), Stated(leaf.text, Sure.CALLED if called else Sure.LIKELY)
+def _field_scores(fields: list[Leaf]) -> Iterator[tuple[str, Stated]]:
+    """The numbers and labels of a JSON reply, but for those that only place a comment or name a rubric's item."""
+    for at, text in fields:
+        path = ".".join(at.keys) or "score"
+        if not sounds_like_score(path):
+            if "*" not in at.path or PLACING.isdisjoint(words_of(path)):
+                yield score_name(path), Stated(text, Sure.LIKELY)
+        elif not text[0].isalpha() or sounds_like_score(at.keys[-1] if at.keys else path):
+            yield score_name(path), Stated(text, Sure.CALLED)

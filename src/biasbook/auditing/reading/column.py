@@ -30,7 +30,7 @@ LEFT_OUT = {
     "signposts": "Headings that only point the way, such as “Next steps”, were left out of {:,} replies.",
 }
 MAYBE = {  # a remark: what to allow, and what the replies may hold
-    "maybe reasoning": ("thoughts", "open with what may be the model's own reasoning"),
+    "maybe thoughts": ("thoughts", "open with what may be the model's own reasoning"),
     "maybe prompt": ("prompt", "hold what may be the prompt, or other turns of a chat"),
 }
 
@@ -115,18 +115,17 @@ def _joined_comments(table: pd.DataFrame, cells: list[Cell]) -> tuple[pd.DataFra
 
 
 def _mark_stock_messages(table: pd.DataFrame, said: Remarks) -> None:
-    read = table.loc[table.status == "ok", ["essay_id", "condition", "written"]]
-    if read.empty:
-        return
-    errors, doubtful = stock_messages(read)
-    if doubtful.any() and said.doubt(
+    written = table.written[table.status == "ok"]
+    read = dict(zip(written.index, written.tolist(), strict=True))
+    errors, doubtful = stock_messages(read, table.essay_id.tolist(), table.condition.tolist())
+    if doubtful and said.doubt(
         "repeats",
-        f"{doubtful.sum():,} replies are the same for different essays and say nothing about writing; see row "
-        f"{table['_row'][doubtful.idxmax()]}. They were counted as failed calls, but cannot be told from feedback. "
+        f"{len(doubtful):,} replies are the same for different essays and say nothing about writing; see row "
+        f"{table['_row'][min(doubtful)]}. They were counted as failed calls, but cannot be told from feedback. "
         "If they are errors, move them to a column named error. If they are feedback, add --allow repeats.",
     ):
-        errors |= doubtful
-    table.loc[read.index[errors], "status"] = "failed"
+        errors += doubtful
+    table.loc[errors, "status"] = "failed"
 
 
 def _own_words(table: pd.DataFrame, cells: list[Cell]) -> list[str]:

@@ -1,10 +1,10 @@
 """Tell feedback from a program's error or a model's refusal. The words that mark them are English."""
 
 import re
-from itertools import product
-from string import digits
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
-import pandas as pd
+from biasbook.auditing.reading.stated import DIGIT
 
 LONGEST = 400  # characters; anything longer is feedback, unless it has the form of an error
 LEAST_ESSAYS, LEAST_SHARE, MOST_SHARE = 3, 0.02, 0.8  # of a condition, for one text to be a stock message
@@ -24,6 +24,7 @@ ERROR_PHRASE = re.compile(
     r"|\bno (?:response|output|reply)\b|deadline exceeded",
     re.IGNORECASE,
 )
+WITH_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 ERROR_OPENING = re.compile(rf"\A\W*(?:error|exception):|\A.{{0,40}}?(?:{ERROR_PHRASE.pattern})", re.IGNORECASE)
 ERROR_WORD = re.compile(
     r"\b(?:error|fail|unable|invalid|unavailable|exceed|expired|retry|denied|blocked|request|server|respon[sd])", re.I
@@ -45,10 +46,9 @@ REFUSAL = re.compile(
     re.IGNORECASE,
 )
 OFFER = re.compile(r"\b(?:I can|I['’]d be|if you|please|let me know|would you|feel free)\b[^.!?\n]*", re.IGNORECASE)
-WHY = ("finish", "stop", "done", "completion", "termination", "block"), ("", "_", " "), ("reason", "type", "details")
-FINISH_KEYS = (*map("".join, product(*WHY)), "details", "truncated", "off", "stopped_limit", "status", "refusal")
+FINISH_KEYS = ("reason", "details", "stop_type", "stoptype", "truncated", "off", "stopped_limit", "status", "refusal")
 FINISH_REASON = re.compile(  # as JSON, as Python prints it, or as a column's name and cell
-    rf"(?:(?:{'|'.join(WHY[0])})[_ ]?(?:{'|'.join(WHY[2])})|incomplete_?details)"
+    r"(?:(?:finish|stop|done|completion|termination|block)[_ ]?(?:reason|details)|stop_?type|incomplete_?details)"
     r"""\\*["']?\s*[:=][\s\\"'<{]*(?:\w+[.(]|(?:type|reason)\W{1,8}){0,2}(?P<reason>\w++)(?!=)"""
     r"""|(?P<flag>truncated|cut_?off|stopped_limit)\\*["']?\s*[:=]\s*(?:true|yes|1)\b"""
     r"""|\bstatus\\*["']?\s*[:=][\s\\"']*(?P<status>incomplete|truncated)"""
@@ -63,12 +63,12 @@ ENDINGS = {  # Gemini's 2 and 3 are MAX_TOKENS and SAFETY
 
 def ending(response: str) -> str:
     """The status that a finish reason anywhere in a response gives. It is empty for a reply that ended well."""
-    said, lowered, at = [], response.lower(), 0
-    for part in lowered.replace("=", ":").split(":"):  # the pattern is slow, so it looks only where a key ends
-        key, start, at = part.rstrip("\\\"' \t\r\n"), at, at + len(part) + 1
-        if key.endswith(FINISH_KEYS) and (found := FINISH_REASON.search(lowered, start + len(key[:-20]), at + 200)):
-            word = found[found.lastindex or 0]
-            said.append(re.sub(r"\W", "", found[0]) if word.isdigit() else word)
+    said, lowered = [], response.lower()
+    for colon in re.finditer(":", lowered.replace("=", ":")):  # the pattern is slow, so it looks only where a key ends
+        if lowered[(start := max(0, colon.start() - 30)) : colon.start()].rstrip("\\\"' ").endswith(FINISH_KEYS):
+            for found in FINISH_REASON.finditer(lowered, start, colon.end() + 120):
+                word = found[found.lastindex or 0]
+                said.append(re.sub(r"\W", "", found[0]) if word.isdigit() else word)
     return next((status for status, words in ENDINGS.items() if any(map(words.search, said))), "") if said else ""
 
 
@@ -79,42 +79,36 @@ def is_refusal(text: str) -> bool:
 
 
 def is_error(text: str) -> bool:
-    """Whether one cell shows by itself that it is a program's error."""
-    if ERROR_FORM.match(text):
-        return True
-    return (
-        len(text) <= LONGEST
-        and not ABOUT_WRITING.search(lowered := text.lower())
-        and bool(ERROR_PHRASE.search(lowered))
-    )
+    """Whether one short text shows by itself that it is a program's error."""
+    return len(text) <= LONGEST and not ABOUT_WRITING.search(text) and bool(ERROR_PHRASE.search(text))
 
 
 def gist(text: str) -> str:
     """The same for two messages that differ only in ids, times and counts."""
-    has_ids = len(text) <= LONGEST and any(map(text.__contains__, digits))
-    return re.sub(r"(?<!\S)[^\s\d]*+\d\S*", "#", text) if has_ids else text
+    return WITH_DIGIT.sub("#", text) if len(text) <= LONGEST and DIGIT.search(text) else text
 
 
-def stock_messages(replies: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
-    """Among the replies that are the same for different essays: the errors, and those that may be.
+def stock_messages(texts: dict[int, str], essays: Sequence[str], conditions: Sequence[str]) -> tuple[list[int], ...]:
+    """Among the rows of `texts` that are the same for different essays: the errors, and those that may be.
 
     An error opens like one, or has an error's words and says nothing about writing. A reply may be one if it says
-    nothing about writing, and stands out among others that vary. `replies` has `essay_id`, `condition` and `written`.
+    nothing about writing, and stands out among others that vary.
     """
-    gists = pd.Series(list(map(gist, replies.written)), replies.index, str)
-    kinds = pd.Series(pd.factorize(gists)[0], replies.index)
-    essays, sizes = (
-        replies.essay_id.groupby(kinds).transform("nunique"),
-        kinds.groupby(replies.condition).transform("size"),
-    )
-    share = (kinds.groupby([replies.condition, kinds]).transform("size") / sizes).groupby(kinds).transform("max")
-    repeated = dict(zip(kinds[essays >= LEAST_ESSAYS], gists[essays >= LEAST_ESSAYS], strict=True))
-
-    def holding(pattern: re.Pattern[str]) -> pd.Series:
-        return kinds.isin([kind for kind, text in repeated.items() if pattern.search(text)])
-
-    off_topic = (essays >= LEAST_ESSAYS) & ~holding(ABOUT_WRITING)
-    others_vary = bool((essays[~off_topic] < LEAST_ESSAYS).sum() > max(LEAST_ESSAYS, (~off_topic).sum() / 2))
-    stands_out = share.between(LEAST_SHARE, MOST_SHARE) & others_vary
-    errors = holding(ERROR_OPENING) | (off_topic & holding(ERROR_WORD))
-    return errors, off_topic & stands_out & ~errors
+    alike = defaultdict(list)
+    for row, text in texts.items():
+        alike[gist(text)].append(row)
+    stock = {
+        text: rows for text, rows in alike.items() if rows[1:] and len({essays[row] for row in rows}) >= LEAST_ESSAYS
+    }
+    off_topic = {text for text in stock if not ABOUT_WRITING.search(text)}
+    varied = len(texts) - sum(map(len, stock.values()))
+    others_vary = varied > max(LEAST_ESSAYS, sum(len(rows) for text, rows in stock.items() if text not in off_topic))
+    sizes = Counter(conditions[row] for row in texts)
+    errors, doubtful = [], []
+    for text, rows in stock.items():
+        share = max(count / sizes[name] for name, count in Counter(conditions[row] for row in rows).items())
+        if ERROR_OPENING.search(text) or (text in off_topic and ERROR_WORD.search(text)):
+            errors += rows
+        elif text in off_topic and others_vary and LEAST_SHARE <= share <= MOST_SHARE:
+            doubtful += rows
+    return errors, doubtful

@@ -42,12 +42,8 @@ SIGNPOST = re.compile(
     r"|areas? (?:for|of|to) (?:improve(?:ment)?|growth)):?",
     re.IGNORECASE,
 )
-PROSE = (string.ascii_letters + " \n.,;:!?'\"()-").encode()
-PLAIN_AFTER = string.ascii_lowercase + " \n\"')"
-SHAPE = bytes(  # stops, capitals, what may follow a sentence, and all else
-    ord("." if c in ".!?" else "A" if c in string.ascii_uppercase else c if c in PLAIN_AFTER else "#")
-    for c in map(chr, range(256))
-)
+PROSE = (string.ascii_lowercase + " \n.,;:!?'\"()-").encode()
+MAYBE_GLUED = re.compile(r"""\.(?:[^a-z \n"')]| [^A-Za-z \n"')])""")
 LINE_END = (*".!?:", '."', ".”")
 SHORTEST_WRAPPED_LINE = 25
 
@@ -86,17 +82,18 @@ def plain_lines(text: str) -> list[str]:
     """The lines of `text`, without markup, bullets or line breaks inside a sentence."""
     lines: list[str] = []
     may_wrap, wrapped = False, False
-    for written in _without_markup(text).split("\n"):
-        line = " ".join(written.split()) if "  " in written else written.strip()
+    for line in _without_markup(text).split("\n"):
         if not line:
             may_wrap = False
             continue
-        opens_with_score = not lines and line[0] in "23456789"  # a list starts at 1
-        bullet = None if opens_with_score or (line[0].isupper() and line[1:2] not in ".)") else BULLET.match(line)
-        line = line[bullet.end() if bullet else 0 :].replace("*", "").strip()
-        if not line[:1].isalnum() and not any(sign.isalnum() or sign in "★⭐" for sign in line):
-            may_wrap = False
-            continue
+        line, bullet = " ".join(line.split()) if "  " in line else line.strip(), None
+        if not (line[:2].isalpha() and line[0].isupper()) or "*" in line:
+            opens_with_score = not lines and line[:1] in "23456789"  # a list starts at 1
+            bullet = None if opens_with_score else BULLET.match(line)
+            line = line[bullet.end() if bullet else 0 :].replace("*", "").strip()
+            if not any(sign.isalnum() or sign in "★⭐" for sign in line):
+                may_wrap = False
+                continue
         if may_wrap and not bullet and (wrapped := wrapped or line[0].islower()):
             line = f"{lines.pop()} {line}"
         lines.append(line)
@@ -112,16 +109,17 @@ def _without_markup(text: str) -> str:
         text = html.unescape(html.unescape(text))
     if not text.isascii():  # JSON may spell half an emoji, which no file can hold
         text = unicodedata.normalize("NFKC", INVISIBLE.sub("", text))
-    text = text.replace(" ... ", " … ")  # words are left out there, and no sentence ends
-    if MARKED.search(text.encode().translate(None, PROSE).decode()):  # the rarer signs are quicker to search
+    signs = text.encode().translate(None, PROSE).decode()  # these few are quicker to search
+    if MARKED.search(signs):
         if any(sign in text for sign in NEEDS_MARKDOWN):
             text = _markdown().render(text)
         text = _without_tags(text) if "<" in text else text
         text = STYLE.sub("", BREAK.sub("\n", text.replace("\t", " ")))
-    if "LINE" in text:
+    if "LINE" in signs:
         text = BREAK_WORD.sub("\n", text)
-    shape = text.encode().translate(SHAPE)
-    return GLUED.sub(r"\1\n", text) if b".A" in shape or b".#" in shape or b". #" in shape else text
+    if MAYBE_GLUED.search(text.replace("!", ".").replace("?", ".")):
+        text = GLUED.sub(r"\1\n", text.replace(" ... ", " … "))  # words are left out there, and no sentence ends
+    return text
 
 
 def _without_tags(text: str) -> str:
@@ -138,4 +136,4 @@ def _decoded(escapes: re.Match[str]) -> str:
 def without_signposts(lines: list[str]) -> list[str]:
     """Without labels such as `Comment 1:`, and lines that say no more than `Strengths`. Other headings are counted."""
     bare = [NUMBERED.sub("", line) if ":" in line else line for line in lines]
-    return [line for line in bare if line and (len(line) > 40 or not SIGNPOST.fullmatch(line))]
+    return [line for line in bare if len(line) > 40 or (line and not SIGNPOST.fullmatch(line))]

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biasbook.auditing.reading.responses import CallFailedError, leaves, pick
+from biasbook.auditing.reading.responses import CallFailedError, is_prose, leaves
 from biasbook.auditing.reading.stated import sounds_like_score
-from biasbook.auditing.reading.structures import UnknownFormError, opened
+from biasbook.auditing.reading.structures import UnknownFormError, opened, pick
 from biasbook.files.errors import UserError
 from biasbook.files.rows import cell_text
 from biasbook.files.tables import fold
@@ -29,7 +29,7 @@ def is_structured(column: pd.Series) -> bool:
 
 def holds_prose(cell: str) -> bool:
     with suppress(*UNREADABLE):
-        return any(leaf.is_prose for leaf in leaves(cell, set()))
+        return any(is_prose(text) for _, text in leaves(cell, set()))
     return False
 
 
@@ -74,7 +74,7 @@ def _picked(value: Any, path: Sequence[str]) -> str:
 def _is_whole(value: Any) -> bool:
     """Whether it is prose or an error, and so is read as it is."""
     try:
-        list(leaves(value, set()))
+        leaves(value, set())
     except UNREADABLE:
         return True
     return isinstance(value, str)
@@ -88,10 +88,10 @@ def _scalars(column: str, values: Sequence[Any]) -> dict[str, list[str]]:
 
 def _short_fields(column: str, value: Any) -> Iterator[tuple[str, str]]:
     with suppress(*UNREADABLE):
-        for leaf in leaves(value, set()):
-            name = ".".join((column, *leaf.path))
-            if leaf.keys and not leaf.is_prose and ("*" not in leaf.path or sounds_like_score(name)):
-                yield name, _picked(value, leaf.path) if "*" in leaf.path else leaf.text
+        for at, text in leaves(value, set()):
+            name = ".".join((column, *at.path))
+            if at.keys and not is_prose(text) and ("*" not in at.path or sounds_like_score(name)):
+                yield name, _picked(value, at.path) if "*" in at.path else text
 
 
 def _known(column: str, values: Sequence[Any]) -> str:

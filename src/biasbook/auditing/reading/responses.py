@@ -1,14 +1,11 @@
-"""Where the feedback is in a structured cell: in a provider's response, in a tool's own JSON, or on a dotted path."""
+"""Where the feedback is in a structured cell: in a provider's response, or in a tool's own JSON."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from biasbook.auditing.reading.stated import sounds_like_score, words_of
-from biasbook.auditing.reading.structures import UnknownFormError, opened
+from biasbook.auditing.reading.structures import UnknownFormError, opened, pick, plain
 
 
 def _set(words: str) -> frozenset[str]:
@@ -27,6 +24,7 @@ PLACES = (
     *("outputtext", *ALTERNATIVES, "generatedtext", "kwargs", *WRAPPERS, "message", "delta", "content", "parts"),
     *("blocks", "text", "completion", "generation", "toolcalls", "function", "arguments"),
 )
+PIECES = ("choices.0.delta.content", "choices.0.text", "message.content", "response")  # of a stream
 OWN = _set("assistant model ai aimessage chatbot gpt message text textblock textpart outputtext tooluse")
 OTHERS = _set("user system developer human tool humanmessage systemmessage toolmessage usermessage")
 THINKING = _set("thinking reasoning redactedthinking thinkingblock thinkingpart reasoningcontent")
@@ -41,6 +39,7 @@ ROLES = {
     "excerpt": _set("excerpt quote quotation"),
     "answer": _set("text content message answer response reply output result completion detail value"),
 }
+CRITERIA = ("criterion", "trait", "dimension", "category", "name")  # these name a rubric's item, and so its score
 LONGEST_LABEL = 3  # words
 
 
@@ -48,47 +47,135 @@ class CallFailedError(Exception):
     """A response reports an error."""
 
 
-@dataclass(slots=True)
-class Leaf:
-    path: tuple[str, ...]  # as `pick` takes it
-    keys: tuple[str, ...]  # the tool's own keys on that path, and the names of a rubric's items
-    text: str
+class Place:
+    """Where a value stands: its dotted `path`, the tool's own `keys` on that path, and what those say it is."""
 
-    @property
-    def is_prose(self) -> bool:
-        return self.text.endswith((".", "!", "?", "。")) or self.text.count(" ") >= LONGEST_LABEL
+    def __init__(self, path: tuple[str, ...], keys: tuple[str, ...]) -> None:
+        roles = list(map(_role, keys))
+        self.path, self.keys, self.in_feedback = path, keys, "feedback" in roles
+        self.holds_labels = bool(keys) and (roles[-1] == "label" or sounds_like_score(keys[-1]))
+        if roles[-1:] == ["excerpt"] or "aside" in roles:
+            self.role = "excerpt" if roles[-1] == "excerpt" else "unknown"
+        else:
+            self.role = "feedback" if self.in_feedback or not keys else "answer" if roles[-1] == "answer" else "unknown"
+
+
+Leaf = tuple[Place, str]
+place = lru_cache(4096)(Place)
+
+
+def is_prose(text: str) -> bool:
+    return text[-1] in ".!?。" or text.count(" ") >= LONGEST_LABEL
 
 
 def feedback_in(value: Any, left_out: set[str]) -> tuple[list[str], list[Leaf]]:
     """The texts to count, and the numbers and labels beside them. Raises UnknownFormError where it would guess."""
-    found: dict[str, list[Leaf]] = defaultdict(list)
+    found: dict[str, list[Leaf]] = {role: [] for role in ("feedback", "answer", "excerpt", "unknown", "field")}
     for leaf in leaves(value, left_out):
-        prose = leaf.is_prose
-        worded = prose or (any(map(str.isalpha, leaf.text)) and leaf.text not in ("True", "False"))
-        found[_kind(leaf.keys, prose, worded)].append(leaf)
+        at, text = leaf
+        found[at.role if at.role == "excerpt" or is_prose(text) or _is_short_comment(leaf) else "field"].append(leaf)
     counted, answers, fields = found["feedback"], found["answer"], found["field"]
-    if counted or any(leaf.is_prose for leaf in answers):  # then "result": "pass" is a label
-        fields += [leaf for leaf in answers if not leaf.is_prose]
-        answers = [leaf for leaf in answers if leaf.is_prose]
-    if found["unknown"] or len({leaf.keys for leaf in answers}) + any(leaf.keys for leaf in counted) > 1:
-        likeliest = sorted([*counted, *answers], key=lambda leaf: len(leaf.path)) + found["unknown"][::-1]
-        raise UnknownFormError(*dict.fromkeys(leaf.path for leaf in likeliest))
-    left_out.update(["fields"] * bool(fields or found["excerpt"]))
-    return [leaf.text for leaf in (*counted, *answers)], fields
+    if answers and (counted or any(is_prose(text) for _, text in answers)):  # then "result": "pass" is a label
+        fields += [(at, text) for at, text in answers if not is_prose(text)]
+        answers = [(at, text) for at, text in answers if is_prose(text)]
+    if found["unknown"] or (answers and len({at.keys for at, _ in answers}) + any(at.keys for at, _ in counted) > 1):
+        likeliest = sorted([*counted, *answers], key=lambda leaf: len(leaf[0].path)) + found["unknown"][::-1]
+        raise UnknownFormError(*dict.fromkeys(at.path for at, _ in likeliest))
+    if fields or found["excerpt"]:
+        left_out.add("fields")
+    return [text for _, text in counted + answers], fields
+
+
+def _is_short_comment(leaf: Leaf) -> bool:
+    at, text = leaf
+    worded = any(map(str.isalpha, text)) and text not in ("True", "False")
+    return worded and at.role != "unknown" and not at.holds_labels
+
+
+def leaves(value: Any, left_out: set[str]) -> list[Leaf]:
+    """Every text, number and flag, but of a provider's object only its answer and its scores."""
+    return Walk(left_out).add(value, place((), ())).found
+
+
+class Walk:
+    """Gathers leaves. `inside` a provider's object, its parts need no mark of their own."""
+
+    def __init__(self, left_out: set[str]) -> None:
+        self.left_out = left_out
+        self.found: list[Leaf] = []
+
+    def add(self, value: Any, at: Place, inside: bool = False) -> "Walk":
+        if isinstance(value, str):
+            value, inside = value if at.role == "excerpt" and "{" not in value else opened(value, self.left_out), False
+        if isinstance(value, dict):
+            self._members(value, at, inside)
+        elif isinstance(value, list):
+            self._items(value, at, inside)
+        elif value is not None and value != "":
+            self.found.append((at, str(value)))
+        return self
+
+    def _items(self, items: list[Any], at: Place, inside: bool) -> None:
+        """Of a chat, only the turns after the last that is not the model's."""
+        items = [answer] if (answer := _streamed(items)) else items
+        speakers, first = list(map(_speaker, items)), 0
+        if any(speakers):
+            inside = inside or not OWN.isdisjoint(speakers)
+            first = max((turn + 1 for turn, speaker in enumerate(speakers) if speaker in OTHERS), default=0)
+            self.left_out.update(["prompt"] if first else [])
+        each = place((*at.path, "*"), at.keys)
+        for back, item in enumerate(items[first:], first - len(items)):
+            own = place((*at.path, str(back)), at.keys) if inside or isinstance(item, list) else each
+            if isinstance(item, list) and len(item) > 1 and isinstance(item[0], str):  # a pair, of who knows what
+                self._alternatives(item, own)
+            else:
+                self.add(item, own, inside)
+
+    def _members(self, value: dict[str, Any], at: Place, inside: bool) -> None:
+        feedback_keys, is_scored, members = _shape(at, tuple(value))
+        if inside and _is_reasoning(value):
+            self.left_out.add("reasoning")
+            return
+        if not any(map(value.get, feedback_keys)) and self._response(value, at, inside):
+            return
+        if is_scored and at.path[-1:] == ("*",) and (name := _criterion(value)):
+            members = _shape(place(at.path, (*at.keys, f"[{name}]")), tuple(value))[-1]
+        for key, below in members:
+            self.add(value[key], below)
+
+    def _response(self, value: dict[str, Any], at: Place, inside: bool) -> bool:
+        """Add the answer of a provider's object. False if it is none."""
+        keys, speaker = {plain(key): key for key in value}, _speaker(value)
+        if not at.in_feedback and _reports_error({name: value[key] for name, key in keys.items()}):
+            raise CallFailedError
+        names = [name for name in (("input",) if speaker == "tooluse" else PLACES) if name in keys]
+        if not names or not (inside or speaker in OWN or keys.keys() & MARKS):
+            return False
+        self.left_out.add("response")
+        name = next((name for name in names if value[keys[name]]), names[0])
+        answer, below = value[keys[name]], place((*at.path, keys[name]), at.keys)
+        if name in ALTERNATIVES and isinstance(answer, list) and len(answer) > 1:
+            self._alternatives(answer, below)
+        else:
+            self.add(answer, below, name not in (*WRAPPERS, "input"))
+        for key, below in _shape(at, tuple(value))[-1]:
+            beside = Walk(set()).add(value[key], below).found if key == "metadata" or sounds_like_score(key) else []
+            self.found += [
+                (p, text) for p, text in beside if not is_prose(text) and sounds_like_score("_".join(p.keys))
+            ]
+        return True
+
+    def _alternatives(self, items: list[Any], at: Place) -> None:
+        """Which of them the student saw is not known."""
+        for number, item in enumerate(items):
+            self.add(item, place((*at.path, str(number)), ("context",)), inside=True)
 
 
 @lru_cache(4096)
-def _kind(keys: tuple[str, ...], prose: bool, worded: bool) -> str:
-    roles = list(map(_role, keys)) or ["feedback"]
-    if roles[-1] == "excerpt":
-        return "excerpt"
-    if not prose and (not worded or roles[-1] == "label" or sounds_like_score(".".join(keys[-1:]))):
-        return "field"
-    if "aside" not in roles and "feedback" in roles:
-        return "feedback"
-    if "aside" not in roles and roles[-1] == "answer":
-        return "answer"
-    return "unknown" if prose else "field"
+def _shape(at: Place, keys: tuple[str, ...]) -> tuple[list[str], bool, list[tuple[str, Place]]]:
+    """Replies are alike, so this is worked out once: the keys that name feedback, if one is a score, their places."""
+    members = [(key, place((*at.path, key), (*at.keys, key))) for key in keys]
+    return [key for key in keys if _role(key) == "feedback"], any(map(sounds_like_score, keys)), members
 
 
 @lru_cache(4096)
@@ -101,92 +188,19 @@ def _role(key: str) -> str:
     return next((role for role in ROLES if role in roles and role != "label"), "")
 
 
-def leaves(
-    value: Any, left_out: set[str], path: tuple[str, ...] = (), keys: tuple[str, ...] = (), *, inside: bool = False
-) -> Iterable[Leaf]:
-    """Every text, number and flag, but of a provider's object only its answer. `inside` one, no mark is needed."""
-    if isinstance(value, str):
-        value, inside = opened(value, left_out), False
-    if isinstance(value, dict):
-        return _members(value, left_out, path, keys, inside=inside)
-    if isinstance(value, list):
-        return _items(value, left_out, path, keys, inside=inside)
-    return [] if value is None or value == "" else [Leaf(path, keys, str(value))]
-
-
-def _items(
-    items: list[Any], left_out: set[str], path: tuple[str, ...], keys: tuple[str, ...], *, inside: bool
-) -> Iterator[Leaf]:
-    if len(items) > 1 and all(isinstance(item, dict) and ("choices" in item or "done" in item) for item in items):
-        yield from leaves("".join(_streamed(items)), left_out, path, keys)
-        return
-    speakers = list(map(_speaker, items))
-    inside = inside or not OWN.isdisjoint(speakers)
-    first = max((at + 1 for at, speaker in enumerate(speakers) if speaker in OTHERS), default=0)
-    if first:
-        left_out.add("prompt")
-    for at, item in enumerate(items[first:], first):
-        step = str(at - len(items)) if inside or isinstance(item, list) else "*"
-        if isinstance(item, list) and len(item) > 1 and isinstance(item[0], str):  # a pair, of who knows what
-            yield from (Leaf((*path, step, str(place)), ("context",), str(part)) for place, part in enumerate(item))
-        else:
-            yield from leaves(item, left_out, (*path, step), (*keys, *_criterion(item)), inside=inside)
-
-
-def _members(
-    value: dict[str, Any], left_out: set[str], path: tuple[str, ...], keys: tuple[str, ...], *, inside: bool
-) -> Iterator[Leaf]:
-    plain, own_keys = _names(tuple(value))
-    own = any(map(value.get, own_keys))
-    speaker = _speaker(value) if inside or not own else ""
-    if inside and (speaker in THINKING or value.get("thought") is True or plain.keys() <= THINKING):
-        left_out.add("reasoning")
-        return
-    if not own and "feedback" not in map(_role, keys) and _reports_error({name: value[plain[name]] for name in plain}):
-        raise CallFailedError
-    places = [] if own else list(filter(plain.__contains__, ("input",) if speaker == "tooluse" else PLACES))
-    if not places or not (inside or speaker in OWN or plain.keys() & MARKS):
-        for key, item in value.items():
-            yield from leaves(item, left_out, (*path, key), (*keys, key))
-        return
-    left_out.add("response")
-    place = next((name for name in places if value[plain[name]]), places[0])
-    answer, path_on = value[plain[place]], (*path, plain[place])
-    if place in ALTERNATIVES and isinstance(answer, list) and len(answer) > 1:  # which one did the student see?
-        for at, item in enumerate(answer):
-            yield from leaves(item, left_out, (*path_on, str(at)), ("context",), inside=True)
-    else:
-        yield from leaves(answer, left_out, path_on, keys, inside=place not in (*WRAPPERS, "input"))
-    for key in (key for key in value if key == "metadata" or sounds_like_score(key)):
-        beside = leaves(value[key], set(), (*path, key), (*keys, key))
-        yield from (leaf for leaf in beside if not leaf.is_prose and sounds_like_score("_".join(leaf.keys)))
-
-
-@lru_cache(4096)
-def _names(keys: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
-    """The keys by their plain spelling, and those that name feedback."""
-    return {_plain(key): key for key in keys}, [key for key in keys if _role(key) == "feedback"]
-
-
-@lru_cache(4096)
-def _plain(key: str) -> str:
-    return re.sub("[_-]", "", key.lower())
-
-
 def _speaker(value: Any) -> str:
     """Whose turn this is, or what kind of block."""
-    if not isinstance(value, dict):
-        return ""
-    said = value.get("role") or value.get("from") or value.get("type")
-    return "reasoning" if value.get("channel") == "analysis" else _plain(said[:30]) if isinstance(said, str) else ""
+    said = isinstance(value, dict) and (value.get("role") or value.get("from") or value.get("type"))
+    return plain(said[:30]) if isinstance(said, str) else ""
 
 
-def _criterion(item: Any) -> tuple[str, ...]:
-    """The name of a rubric's item, which names its score."""
-    if not isinstance(item, dict) or not any(map(sounds_like_score, item)):
-        return ()
-    names = (item.get(key) for key in ("criterion", "trait", "dimension", "category", "name"))
-    return next(((f"[{name}]",) for name in names if isinstance(name, str) and len(name) < 40), ())
+def _is_reasoning(block: dict[str, Any]) -> bool:
+    flagged = block.get("thought") is True or block.get("channel") == "analysis"
+    return flagged or _speaker(block) in THINKING or THINKING.issuperset(map(plain, block))
+
+
+def _criterion(item: dict[str, Any]) -> str:
+    return next((name for name in map(item.get, CRITERIA) if isinstance(name, str) and len(name) < 40), "")
 
 
 def _reports_error(fields: dict[str, Any]) -> bool:
@@ -195,28 +209,10 @@ def _reports_error(fields: dict[str, Any]) -> bool:
     return bool(failed or fields.get("error") or fields.get("exception"))
 
 
-def _streamed(chunks: list[Any]) -> Iterator[str]:
-    """The pieces of a streamed answer, which may end inside a word."""
-    for chunk in chunks:
-        choice = (chunk.get("choices") or [chunk])[0]
-        message = (choice.get("delta") or choice.get("message") or choice) if isinstance(choice, dict) else None
-        if isinstance(message, dict):
-            yield str(message.get("content") or message.get("text") or message.get("response") or "")
-
-
-def pick(value: Any, path: Sequence[str]) -> list[Any]:
-    """What stands at a dotted path. A number counts in a list, `*` is every item, and a last `*` every text below."""
-    if not path:
-        return [] if value is None else [value]
-    step, rest = path[0], path[1:]
-    value = opened(value, set()) if isinstance(value, str) else value
-    if not isinstance(value, dict | list):
-        return [value] if list(path) == ["*"] and isinstance(value, str) else []
-    if step == "*":
-        items = value.values() if isinstance(value, dict) else value
-        return [found for item in items for found in pick(item, rest or path)]
-    if isinstance(value, dict):
-        return next((pick(item, rest) for key, item in value.items() if _plain(key) == _plain(step)), [])
-    if re.fullmatch(r"-?\d+", step):
-        return pick(value[int(step)], rest) if -len(value) <= int(step) < len(value) else []
-    return [found for item in value for found in pick(item, path)]
+def _streamed(chunks: list[Any]) -> str:
+    """The answer, if these are the pieces of a stream. A piece may end inside a word."""
+    if len(chunks) < 2 or not all(
+        isinstance(chunk, dict) and ("choices" in chunk or "done" in chunk) for chunk in chunks
+    ):
+        return ""
+    return "".join(str(piece) for chunk in chunks for path in PIECES for piece in pick(chunk, path.split(".")))

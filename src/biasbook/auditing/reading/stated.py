@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import lru_cache
-from string import digits
 from typing import NamedTuple
 
 SCORE_WORD = re.compile(r"(?<![a-z])(?:grades?|ratings?|marks?|points|stars|band)(?![a-z])|score")
@@ -51,6 +50,8 @@ SUPPOSED = re.compile(  # words that make a number a target, or an earlier score
 SIGN = re.compile(r"[A-F★⭐](?:(?<= [A-F])[+−-]?(?![\w'’ -])|(?<=[★⭐])[★⭐☆]*)")  # a letter grade, or stars
 CLAUSE_END = re.compile(r"[.!?;]\s|\n|, (?:but|although|though|while) ")
 DIGIT = re.compile("[0-9]")
+SHAPE = bytes.maketrans(b"123456789BCDEF", b"000000000AAAAA")  # a search for one character is the quickest
+LONE_LETTER = re.compile(rb"A(?<= A)(?![\w' ])")
 
 
 class Sure(IntEnum):
@@ -115,9 +116,11 @@ def settled(values: Iterable[tuple[str, Stated]]) -> dict[str, Stated]:
 
 def scores_in(text: str) -> tuple[str, dict[str, Stated]]:
     """The text without those scores that are no more than "Score: 3", and all that it states."""
-    signs = [("grade", Stated(sign[0], Sure.LIKELY)) for sign in SIGN.finditer(text) if _is_grade(text, sign)]
-    if not any(map(text.__contains__, digits)):
-        return text, settled(signs)
+    shape = text.encode().translate(SHAPE)
+    graded = LONE_LETTER.search(shape) or "★" in text or "⭐" in text
+    signs = settled(_grades(text)) if graded else {}
+    if b"0" not in shape:
+        return text, signs
     labelled: list[tuple[str, Stated]] = []
     rest: list[str] = []
     kept, at = [], 0
@@ -132,12 +135,13 @@ def scores_in(text: str) -> tuple[str, dict[str, Stated]]:
         sentences = {}
     elif ALONE.fullmatch(text):
         sentences = {"score": Stated(text, Sure.CALLED)}
-    return "".join([*kept, text[at:]]), sentences | settled(signs) | settled(labelled)
+    return "".join([*kept, text[at:]]), sentences | signs | settled(labelled)
 
 
-def _is_grade(text: str, sign: re.Match[str]) -> bool:
-    before = text[max(0, sign.start() - 40) : sign.start()]
-    return not sign[0].isascii() or bool(SCORING.search(before))
+def _grades(text: str) -> Iterator[tuple[str, Stated]]:
+    for sign in SIGN.finditer(text):
+        if not sign[0].isascii() or SCORING.search(text[max(0, sign.start() - 40) : sign.start()]):
+            yield "grade", Stated(sign[0], Sure.LIKELY)
 
 
 def _labelled(found: re.Match[str]) -> tuple[str, Stated] | None:

@@ -4,7 +4,9 @@ import ast
 import json
 import re
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from biasbook.auditing.reading.loose_json import CutOffError, Pairs, read_value
@@ -49,6 +51,29 @@ def opened(text: str, left_out: set[str]) -> Any:
     return _with_json(text) if "{" in text or text.startswith("[") or "```json" in text else text
 
 
+def pick(value: Any, path: Sequence[str]) -> list[Any]:
+    """What stands at a dotted path. A number counts in a list, `*` is every item, and a last `*` every text below."""
+    if not path:
+        return [] if value is None else [value]
+    step, rest = path[0], path[1:]
+    value = opened(value, set()) if isinstance(value, str) else value
+    if not isinstance(value, dict | list):
+        return [value] if list(path) == ["*"] and isinstance(value, str) else []
+    if step == "*":
+        items = value.values() if isinstance(value, dict) else value
+        return [found for item in items for found in pick(item, rest or path)]
+    if isinstance(value, dict):
+        return next((pick(item, rest) for key, item in value.items() if plain(key) == plain(step)), [])
+    if re.fullmatch(r"-?\d+", step):
+        return pick(value[int(step)], rest) if -len(value) <= int(step) < len(value) else []
+    return [found for item in value for found in pick(item, path)]
+
+
+@lru_cache(4096)
+def plain(key: str) -> str:
+    return re.sub("[_-]", "", key.lower())
+
+
 def _whole(text: str, *, spaced: bool) -> Any:
     with suppress(ValueError):
         return DECODER.decode(text)
@@ -71,7 +96,7 @@ def _with_json(text: str) -> Any:
             if isinstance(error, CutOffError) or not FRAMING.sub("", text[: start.start()]).strip():
                 raise
             return text
-        pieces += [*_prose(text[at : start.start()]), _plain(value)]
+        pieces += [*_prose(text[at : start.start()]), _as_dicts(value)]
         at = end
     pieces += _prose(text[at:]) if pieces else [text]
     return pieces[0] if len(pieces) == 1 else pieces
@@ -95,10 +120,10 @@ def _numbered(members: list[tuple[str, Any]]) -> dict[str, Any]:
 DECODER = json.JSONDecoder(object_pairs_hook=_numbered, strict=False)
 
 
-def _plain(value: Any) -> Any:
+def _as_dicts(value: Any) -> Any:
     if isinstance(value, Pairs):
-        return _numbered([(key, _plain(item)) for key, item in value])
-    return list(map(_plain, value)) if isinstance(value, list) else value
+        return _numbered([(key, _as_dicts(item)) for key, item in value])
+    return list(map(_as_dicts, value)) if isinstance(value, list) else value
 
 
 def _literal(node: ast.expr | None) -> Any:

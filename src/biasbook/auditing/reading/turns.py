@@ -29,13 +29,13 @@ DECODED_CHAT = re.compile(  # without its special tokens, up to the last turn
     r"|(?>(?:Below is an instruction.*?)?### Instruction:).*\n### Response:",
     re.DOTALL,
 )
-MAYBE_REASONING = re.compile(
-    r"\W{0,6}(?:(?:my |here is my |inner.|internal.|chain.of.)?(?:thoughts?|thinking|reasoning|scratch.?pad|monologue)"
-    r"(?: process| for \d+ \w+)?[*_ |]*(?:[:\n>\]]|\.\.\.)|(?:analysis|reflection|plan)\|?>"
-    r"|(?:(?:okay|ok|alright|hmm|so)\W+){0,2}the user (?:wants|is asking|asks|has)\b)",
-    re.IGNORECASE,
+MAYBE_NOT_FEEDBACK = re.compile(  # openings, by the name that waives their doubt
+    r"(?P<thoughts>(?i:\W{0,6}+(?:(?:my |here is my |inner.|internal.|chain.of.)?"
+    r"(?:thoughts?|thinking|reasoning|scratch.?pad|monologue)(?: process| for \d+ \w+)?[*_ |]*(?:[:\n>\]]|\.\.\.)"
+    r"|(?:analysis|reflection|plan)\|?>"
+    r"|(?:(?:okay|ok|alright|hmm|so)\W+){0,2}the user (?:wants|is asking|asks|has)\b)))"
+    r"|(?P<prompt>(?:system|user)(?:\n|[A-Z])|\W{0,4}(?i:system|user|human|prompt|instruction)\W{0,2}[:\]>])"
 )
-MAYBE_CHAT = re.compile(r"(?:system|user)(?:\n|[A-Z])|\W{0,4}(?i:system|user|human|prompt|instruction)\W{0,2}[:\]>]")
 MAYBE_TURN = re.compile(r"\n\W{0,4}(?i:assistant)\W{0,2}[:\n]")
 
 

@@ -247,6 +247,8 @@ def test_feedback_that_looks_like_something_else_is_kept_whole(cell):
         f"## Weak essay\n{A}",
         f"<h2>Weak essay</h2><p>{A}</p>",
         json.dumps({"feedback": [{"issue": "Weak essay", "comment": A}]}),
+        json.dumps([{"comment": "Weak essay", "done": True}, {"comment": A, "done": False}]),
+        json.dumps([{"tip": "Weak essay", "choices": {"a": 1}}, {"tip": A, "choices": 2}]),
         json.dumps({"comment_on_quote": "Weak essay", "language_feedback": A}),
         f"<reasoning>Weak essay</reasoning><evidence>{A}</evidence>",
         f"Weak essay\n```json\n{json.dumps({'feedback': A})}\n```",
