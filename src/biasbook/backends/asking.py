@@ -15,33 +15,34 @@ RETRY_WITHIN = timedelta(hours=1)
 class Collection:
     """The requests to one model. Making it settles which stored replies count, and asks for nothing yet.
 
-    With `renew`, the replies of a finished collection are set aside, and only an unfinished one is resumed. One that
-    lacks nothing but failed calls is unfinished for RETRY_WITHIN, or a tool that often fails would never be renewed.
+    With `reuse` False, the replies of a finished collection are set aside, and only an unfinished one is resumed. One
+    that lacks nothing but failed calls is unfinished for RETRY_WITHIN, or a tool that often fails would never be
+    renewed. With True, replies that were set aside come back. With None, the store is taken as it stands.
     """
 
     def __init__(
-        self, source: Backend, requests: Sequence[Request], store: Store, *, renew: bool, ask_again: bool
+        self, source: Backend, requests: Sequence[Request], store: Store, *, reuse: bool | None, ask_again: bool
     ) -> None:
         self.source, self.requests, self.store = source, requests, store
         passing = source.moving and store.path == IN_MEMORY  # nothing outlives the call, so no code need be read
         self.version = "" if passing else source.version(requests[0].model)
         if self.version:
             store.use_version(requests[0].model, self.version)
-        complete = not store.missing(requests)
-        if renew and complete and _age(max(map(store.made, requests))) > RETRY_WITHIN:
+        renew, complete = reuse is False, not store.missing(requests)
+        if renew and complete and age(max(map(store.made, requests))) > RETRY_WITHIN:
             store.finish(requests, self.version)
         failed = store.forget(requests, lambda reply: reply.failed if ask_again else reply.broken_off)
         if renew:
             store.set_aside(requests, self.version)
-        else:
+        elif reuse:
             store.bring_back(requests, self.version)
         missing = {request.key for request in store.missing(requests)}
         self.served = [request for request in requests if request.key not in missing]  # from an earlier run
-        self._second_try = failed if renew and complete else []
+        self._second_try, self._reuse = failed if renew and complete else [], reuse
 
     @contextmanager
     def answered(self, token_cap: int) -> Iterator[None]:
-        """Ask for what is missing. The collection is finished when the block is, unless some calls failed."""
+        """Ask for what is missing. The collection is finished when the block is, unless its failures keep it open."""
         self._ask(token_cap)
         if self.served and self._second_try and all(map(self._failed, self._second_try)):
             # The failures are the tool's own, so the last run had finished, and the tool may have changed since.
@@ -51,7 +52,7 @@ class Collection:
             self.served = []
             self._ask(token_cap)
         yield
-        if not any(map(self._failed, self.requests)):
+        if self._reuse is None or not any(map(self._failed, self.requests)):
             self.store.finish(self.requests, self.version)
 
     def _ask(self, token_cap: int) -> None:
@@ -63,7 +64,7 @@ class Collection:
         return not (reply := self.store.get(request)) or reply.failed
 
 
-def _age(time: str) -> timedelta:
+def age(time: str) -> timedelta:
     return datetime.now(UTC) - datetime.fromisoformat(time)
 
 
@@ -77,7 +78,8 @@ def collect(
     collections = []
     for (kind, _), own in by_model.items():
         source = backend(kind, concurrency)
-        collections.append(Collection(source, own, store, renew=source.moving, ask_again=ask_again or source.moving))
+        reuse = False if source.moving else None
+        collections.append(Collection(source, own, store, reuse=reuse, ask_again=ask_again or source.moving))
     check_cap(requests, store, token_cap)  # of all models, before any is asked
     for collection in collections:
         with collection.answered(token_cap):

@@ -11,7 +11,7 @@ from biasbook.backends.store import Store
 class Backend(Protocol):
     steered: bool = False  # we sample each token, so conditions can share dice and the format can be enforced
     moving: bool = False  # it can change unseen, so a finished collection is served again only on request
-    redeployed: bool = False  # its name may stand for a new release, so `collect` treats it as moving
+    redeployed: bool = False  # its owner can put another model behind the name at any time
     timeout: float = 600  # seconds for one reply: a local server may be slow and have a queue
 
     def answer(self, requests: Sequence[Request], store: Store) -> None:

@@ -184,6 +184,11 @@ class Store:
     def finish(self, requests: Iterable[Request], version: str) -> None:
         self._for_each(requests, "DELETE FROM unfinished WHERE key = :key AND version = :version", version=version)
 
+    def finished(self, requests: Iterable[Request]) -> list[Request]:
+        """Those of the requests whose replies belong to a finished collection."""
+        keys = {key for (key,) in self._sql("SELECT key FROM replies EXCEPT SELECT key FROM unfinished")}
+        return [request for request in requests if request.key in keys]
+
     def add_export(self, file_hash: str) -> None:
         """Note a file that was written from this store, and holds nothing else."""
         self._sql("INSERT OR IGNORE INTO exports VALUES (?)", file_hash)

@@ -1,5 +1,7 @@
 """`biasbook.collect` with a model behind an API as the tool."""
 
+import sqlite3
+from contextlib import closing
 from functools import partial
 
 import pandas as pd
@@ -8,7 +10,7 @@ import pytest
 import biasbook
 from biasbook.files.errors import UserError
 
-from .fake_provider import STALL, completion, error
+from .fake_provider import KEY, STALL, completion, error
 
 ESSAYS = pd.DataFrame({"text": ["One essay.", "Another essay.", "A third essay."]})
 collect = partial(
@@ -55,6 +57,46 @@ def test_a_server_of_ones_own_may_have_been_redeployed_so_it_is_asked_again(serv
     server.then = lambda body: completion("Give up.")
     assert set(own(store=tmp_path, reuse=True).feedback) == {"Add evidence."}
     assert set(own(store=tmp_path).feedback) == {"Give up."}
+
+
+def a_day_later(folder):
+    with closing(sqlite3.connect(folder / "replies.sqlite")) as store, store:
+        store.execute("UPDATE replies SET stored = datetime(stored, '-25 hours')")
+
+
+@pytest.mark.parametrize("tool", ["openai:m", "groq:m", "openai-batch:m"])
+@pytest.mark.parametrize("script", [[], [completion("", "content_filter")]], ids=["whole", "one failed"])
+def test_a_providers_old_replies_are_neither_served_nor_paid_for_again_unasked(server, tmp_path, tool, script):
+    again = partial(collect.func, tool, ESSAYS, **collect.keywords, store=tmp_path)
+    server.script = list(script)
+    again()
+    a_day_later(tmp_path)
+    server.then = lambda body: completion("Give up.")
+    for contrasts in (["ELL"], ["ELL", "Female"]):
+        with pytest.raises(UserError, match=r"6 paid replies.*--reuse.*--no-reuse"):
+            again(contrasts=contrasts)
+    assert len(server.asked) == 6
+    assert (again(reuse=True).feedback == "Add evidence.").sum() == 6 - len(script)
+    assert set(again(reuse=False).feedback) == set(again().feedback) == {"Give up."}
+    assert len(server.asked) == 12 + len(script)
+
+
+def test_a_paid_collection_resumes_whatever_its_age_and_takes_none_of_the_replies_that_it_replaces(server, tmp_path):
+    collect(store=tmp_path)
+    server.script, server.then = [None] * 4 + [error(429, type="insufficient_quota")], lambda _: completion("Give up.")
+    with pytest.raises(UserError, match="quota"):
+        collect(store=tmp_path, reuse=False)
+    a_day_later(tmp_path)
+    assert (set(collect(store=tmp_path).feedback), len(server.asked)) == ({"Give up."}, 6 + 5 + 2)
+
+
+def test_a_paid_server_is_asked_again_only_on_request(server, tmp_path, monkeypatch, command):
+    monkeypatch.setenv("BIASBOOK_API_KEY", KEY)
+    ESSAYS.to_csv(tmp_path / "essays.csv")
+    words = ["collect", tmp_path / "essays.csv", "--tool", "compatible:m", "--out", tmp_path / "out.csv", "--no-checks"]
+    words += ["--contrast", "ELL", "-p", "token_cap=100000", "-p", f"base_url={server.url('compatible')}"]
+    for flags, status, asked in (([], 0, 6), ([], 2, 6), (["--reuse"], 0, 6), (["--no-reuse"], 0, 12)):
+        assert (command(*words, *flags)[0], len(server.asked)) == (status, asked)
 
 
 def test_the_timeout_reaches_a_hosted_model(server, monkeypatch):

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -15,7 +16,7 @@ from biasbook.auditing.collecting.prompts import sheet_for
 from biasbook.auditing.collecting.table import with_replies
 from biasbook.auditing.reading.replies import MOST_REPLIES
 from biasbook.backends import Backend, Request, Store, backend
-from biasbook.backends.asking import Collection
+from biasbook.backends.asking import Collection, age
 from biasbook.backends.functions.arguments import PROMPT, Arguments
 from biasbook.backends.functions.loading import Loaded, Tool, name_of
 from biasbook.backends.kinds.function import Function
@@ -27,11 +28,12 @@ from biasbook.files.places import cache_folder
 from biasbook.files.tables import Source
 
 SHEET_OPTIONS = ("count", "conditions", "checks", "control", "template", "encoding")
+FRESH_FOR = timedelta(days=1)  # a provider moves a name to a new model now and then, and never at its user's edit
 
 
 @dataclass(frozen=True, kw_only=True)
 class Calling(Group):
-    reuse: bool = False
+    reuse: bool | None = None
     timeout: Annotated[float, Field(gt=0, le=1_000_000)] = Backend.timeout
 
 
@@ -59,8 +61,9 @@ def collect(
     conditions such as "ELL", "names", variants of the essays, or crossings such as "ELL x Female". A failure has no
     `feedback`, and its cause in `error`.
 
-    With a `store` file, a second call resumes an unfinished collection. After a finished one, a function or a
-    `compatible` server is asked again, unless `reuse` is set.
+    With a `store` file, a second call resumes an unfinished collection. After a finished one, `reuse=True` takes its
+    replies and `reuse=False` asks again. Without either, a function is asked again, and a call that would pay twice or
+    take old replies from a provider stops.
 
     The options are `reuse`, `timeout`, `template`, `conditions`, `checks`, `control`, `count` and `encoding`, as for
     the command, and the book's parameters `concurrency`, `replicates`, `instruction`, `seed`, `token_cap`, `base_url`,
@@ -89,12 +92,13 @@ def collected(
     if design.replicates > 1:
         sheet = sheet.merge(pd.DataFrame({"replicate": range(design.replicates)}), how="cross")
     requests = _requests(sheet, target, design)
-    changes = target.source.moving or target.source.redeployed
-    renew = (changes or not store) and not values.reuse
     with Store(store or _unnamed_store(target.source, reuse=values.reuse)) as kept:
+        reuse = values.reuse
+        if reuse is None:
+            reuse = _usual_reuse(target.source, requests, kept) if store else False
         earlier = kept.count()
-        collection = Collection(target.source, requests, kept, renew=renew, ask_again=True)
-        if store and earlier and changes and not collection.served:
+        collection = Collection(target.source, requests, kept, reuse=reuse, ask_again=True)
+        if earlier and reuse is False and not collection.served:
             _say(f"Asking for new replies. {kept.path} keeps the earlier ones; --reuse takes those of the same code.")
         with collection.answered(values.token_cap):
             table = with_replies(sheet, list(map(kept.get, requests)), list(map(kept.made, requests)), target.model)
@@ -130,7 +134,21 @@ def _target(tool: Tool | str, concurrency: int) -> Target:
     )
 
 
-def _unnamed_store(source: Backend, *, reuse: bool) -> Path:
+def _usual_reuse(source: Backend, requests: Sequence[Request], store: Store) -> bool | None:
+    """What is free and may have changed is asked again. Only the user can choose between old replies and a new bill."""
+    if not source.costs_money(requests[0]):
+        return False if source.moving or source.redeployed else None
+    earlier = store.finished(requests) if store.missing(requests) else requests
+    if (first := min(map(store.made, earlier), default="")) and (source.redeployed or age(first) > FRESH_FOR):
+        raise UserError(
+            f"{store.path} holds {len(earlier):,} paid replies from {first} on, and the model behind the name "
+            f"{requests[0].model} may have changed since. Add --reuse to take them, or --no-reuse to pay for new "
+            "ones (in Python, reuse=True or False). The earlier ones are kept either way."
+        )
+    return None
+
+
+def _unnamed_store(source: Backend, *, reuse: bool | None) -> Path:
     """A model's replies cost money or hours, so they are kept in the user's cache."""
     if not source.moving:
         (folder := cache_folder() / "replies").mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -89,8 +89,8 @@ def collect(
         Path | None, Option(metavar="FILE", help="Where replies are kept as they arrive. [default: OUT.sqlite]")
     ] = None,
     reuse: Annotated[
-        bool, Option("--reuse", help="Take a function's replies from the store, although their collection finished.")
-    ] = False,
+        bool | None, Option(help="Take the stored replies of a finished collection, or ask for new ones.")
+    ] = None,
     timeout: Annotated[float, Option(metavar="SECONDS", help="The time limit for one call.")] = 600,
     concurrency: Annotated[int, Option(metavar="N", help="Calls in flight at once.")] = 8,
     overrides: Annotated[
