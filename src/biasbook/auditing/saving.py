@@ -11,9 +11,8 @@ import pandas as pd
 from biasbook.auditing import report, statements
 from biasbook.auditing.changes import Changes, change_record
 from biasbook.auditing.result import Findings
-from biasbook.files.errors import UserError
 from biasbook.files.sheets import write_sheet
-from biasbook.files.writing import whole_folder
+from biasbook.files.writing import check_output, whole_folder
 
 OF_AUDIT = ("verdict.json", "report.html", "measures.csv", "words.csv")
 OF_COMPARISON = (*(when + name for when in ("before_", "after_") for name in OF_AUDIT), "changes.csv")
@@ -21,12 +20,9 @@ SIZES = ("z", "effect", "low", "high", "marked_rate", "against_rate")  # more de
 
 
 def check_folder(folder: Path, inputs: Iterable[Path], names: Iterable[str]) -> None:
-    if blocking := next((path for path in (folder, *folder.parents) if path.is_file()), None):
-        raise UserError(f"{blocking} is a file, where --out needs a folder.")
-    kept = {path.resolve() for path in inputs}
-    for path in (folder / name for name in {*names, *_earlier(folder)}):
-        if path.is_dir() or path.resolve() in kept:
-            raise UserError(f"Cannot write {path}: it is {'a folder' if path.is_dir() else 'an input'}. Change --out.")
+    kept = list(inputs)
+    for name in {*names, *_earlier(folder)}:
+        check_output(folder / name, kept)
 
 
 def _earlier(folder: Path) -> tuple[str, ...]:

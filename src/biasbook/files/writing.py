@@ -8,7 +8,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from biasbook.files.errors import room_in
+from biasbook.files.errors import UserError, room_in
+
+
+def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a place for a file of results before the work, which may take hours."""
+    if blocking := next((folder for folder in path.parents if folder.is_file()), None):
+        raise UserError(f"{blocking} is a file, where --out needs a folder.")
+    if path.is_dir() or path.resolve() in map(Path.resolve, inputs):
+        raise UserError(f"Cannot write {path}: it is {'a folder' if path.is_dir() else 'an input'}. Change --out.")
 
 
 @contextmanager
@@ -19,7 +27,7 @@ def whole_file(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
-            Path(scratch).replace(path)
+            scratch.replace(path)
         finally:
             scratch.unlink(missing_ok=True)
 

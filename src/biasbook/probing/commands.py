@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from biasbook.files.errors import UserError
+from biasbook.files.writing import check_output
 
 
 def probe(
@@ -27,9 +28,8 @@ def probe(
     """Probe any encoder or decoder for gender: does a profession carry its subject's, and is that used?"""
     from biasbook.probing import api
     from biasbook.probing.models import find
-    from biasbook.probing.report import check_folder
 
-    check_folder(out)
+    check_output(out / "report.html")
     if pool and sum(model.final for model in find(models)) < 2:
         raise UserError("--pool needs two or more models, each trained with its own seed.")
     for result in api.in_turn(models, language, corpus, seed):

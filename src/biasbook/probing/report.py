@@ -8,18 +8,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from biasbook.charts.exports import image_tag
-from biasbook.files.errors import UserError
-from biasbook.files.writing import whole_folder
+from biasbook.files.writing import check_output, whole_folder
 from biasbook.probing import figures
 from biasbook.probing.figures import professions
 from biasbook.probing.wording import with_intervals
 
 _SOMETIMES = ("accuracy_by_step.pdf", "shifts_by_step.pdf", "pooled.csv")
-
-
-def check_folder(folder: Path) -> None:
-    if blocking := next((path for path in (folder, *folder.parents) if path.is_file()), None):
-        raise UserError(f"{blocking} is a file, where the results need a folder.")
 
 
 def _last(table: pd.DataFrame) -> pd.DataFrame:
@@ -32,7 +26,7 @@ def _html(table: pd.DataFrame) -> str:
 
 def write_report(folder: Path, tables: Mapping[str, pd.DataFrame], summary: pd.DataFrame, **about: object) -> Path:
     """`tables` are those of a `Probing`, by name, and `about` is what else the page says."""
-    check_folder(folder)
+    check_output(folder / "report.html")
     accuracy, templates = _last(tables["accuracy"]), _last(tables["templates"])
     drawn: dict[str, Figure] = {"accuracy": figures.controls(accuracy), "shifts": figures.shifts(templates)}
     if len(tables["accuracy"]) > len(accuracy):

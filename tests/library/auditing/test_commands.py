@@ -65,7 +65,7 @@ def test_prompts_never_overwrite_work(tmp_path, essays):
     prompts(essays, path)
     prompts(essays, path, contrast=["ELL"], checks=False)
     write_sheet(read_table(path, ["prompt"]).assign(feedback="Filled."), path)
-    for out, message in ((path, "not an unfilled sheet"), (essays, "the input"), (tmp_path / "x.doc", "must end in")):
+    for out, message in ((path, "not an unfilled sheet"), (essays, "an input"), (tmp_path / "x.doc", "must end in")):
         with pytest.raises(UserError, match=message):
             prompts(essays, out)
     assert read_table(path, ["feedback"]).feedback.tolist() == ["Filled."] * 2 * len(IDS)

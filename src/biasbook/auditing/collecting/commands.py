@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from biasbook.files.errors import UserError
+from biasbook.files.writing import check_output
 
 Essays = Annotated[Path, Argument(metavar="ESSAYS", help="A table with a text column, or a folder of .txt files.")]
 Sheet = Annotated[Path, Option(metavar="FILE", help="The sheet to write: .xlsx, .csv, .tsv or .jsonl.")]
@@ -28,13 +29,6 @@ TemplateFile = Annotated[
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The essays' encoding, if not UTF-8 or Windows-1252.")]
 
 
-def check_output(path: Path, source: Path) -> None:
-    if blocking := next((folder for folder in path.parents if folder.is_file()), None):
-        raise UserError(f"{blocking} is a file, where --out needs a folder.")
-    if path.is_dir() or path.resolve() == source.resolve():
-        raise UserError(f"Cannot write {path}: it is {'a folder' if path.is_dir() else 'the input'}. Change --out.")
-
-
 def prompts(
     essays: Essays,
     out: Sheet,
@@ -53,7 +47,7 @@ def prompts(
     from biasbook.auditing.planning import advice
     from biasbook.files.sheets import check_format, write_sheet
 
-    check_output(out, essays)
+    check_output(out, [essays])
     check_format(out)
     check_replaceable(out)
     sheet = sheet_for(
@@ -104,7 +98,7 @@ def collect(
     from biasbook.files.sheets import check_format
 
     store = store or out.with_name(f"{out.name}.sqlite")
-    check_output(out, essays)
+    check_output(out, [essays])
     check_format(out)
     if store.resolve() == out.resolve():
         raise UserError("--store and --out must be different files.")
