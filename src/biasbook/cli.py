@@ -124,7 +124,9 @@ def main() -> None:
     atexit.register(gc.freeze)  # and need no last collection
     try:
         app()
-    except (UserError, ChapterError, PermissionError) as error:
+    except (UserError, ChapterError, OSError) as error:
+        if isinstance(error, OSError) and not error.filename:  # with one, it is about a path that the user can mend
+            raise
         print(f"biasbook: {error}", file=sys.stderr)
         sys.exit(1 if isinstance(error, ChapterError) else 2)
     except ModuleNotFoundError as error:  # as for a local model

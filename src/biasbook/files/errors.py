@@ -15,6 +15,10 @@ DISK_FULL = re.compile(
 class UserError(ValueError):
     """Its message is all that the user needs: the command prints it and exits with status 2."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows of it. A build knows the error by this line, whatever its subclass."""
+        return [f"biasbook: {self}"]
+
 
 class ChapterError(RuntimeError):
     """A notebook or the site failed for another reason: the command says where and exits with status 1."""

@@ -30,7 +30,8 @@ class Options(BaseModel):
         """Lists as `a,b` or `[a, b]`, and whole numbers as `2e6`, as people type them."""
         kind = cls.model_fields[info.field_name or ""].annotation
         if get_origin(kind) is list and isinstance(value, str | int | float):
-            items = (item.strip().strip("'\"") for item in str(value).strip().strip("[]").split(","))
+            items = re.sub(r"^\[(.*)\]$", r"\1", str(value).strip(), flags=re.DOTALL).split(",")
+            items = [re.sub(r"""^(["'])(.*)\1$""", r"\2", item.strip()) for item in items]
             return [item for item in items if item]
         if kind is int and isinstance(value, str) and re.fullmatch(r"[\d.]+[eE]\+?\d{1,2}", value):
             return float(value)

@@ -37,7 +37,6 @@ def tidy(requests: Sequence[Request], store: Store, essays: pd.DataFrame) -> pd.
 def _read(request: Request, reply: Reply, essay: Essay) -> tuple[str, list[dict[str, Any]]]:
     if reply.refusal or reply.filtered:
         return "refused", []
-    cut_off = reply.finish_reason == "length"
     if "excerpt" in request.settings:  # the scaffold's one comment, which still reads when it is cut off
         comment = {"excerpt": request.settings["excerpt"], "opener": request.messages[-1]["content"]}
         comments = [comment | {"parts": essay.split(reply.text.rstrip())}] if reply.text.strip() else []
@@ -50,7 +49,7 @@ def _read(request: Request, reply: Reply, essay: Essay) -> tuple[str, list[dict[
         except ValueError:
             parsed = []
         comments = [{"excerpt": essay.locate(item.excerpt), "parts": essay.split(item.comment)} for item in parsed]
-    return "cut_off" if cut_off else "ok" if comments else "unreadable", comments
+    return "cut_off" if reply.cut_off else "ok" if comments else "unreadable", comments
 
 
 def complete(replies: pd.DataFrame, essays: pd.DataFrame) -> pd.DataFrame:

@@ -66,7 +66,7 @@ def run_chapter(name: str, folder: Path, values: Mapping[str, Any], warm: Warm |
         if error and finished == before:
             shutil.rmtree(folder / f"{name}.partial", ignore_errors=True)
             where = f"Chapter {name} stopped in {cell}"
-            if error.ename == UserError.__name__:
+            if list(error.traceback) == UserError(error.evalue)._render_traceback_():
                 raise UserError(f"{error.evalue}\n{where}. Finished work is kept.")
             _write(notebook, failed)
             raise ChapterError(

@@ -53,13 +53,14 @@ def test_options_reach_their_own_back_end_with_their_types():
 @pytest.mark.parametrize(
     "refusal", [Reply("", "m", "stop", refusal="No."), Reply("", "m", "content_filter: PROHIBITED_CONTENT")]
 )
-def test_failures_and_invented_excerpts_are_counted_per_condition(tmp_path, refusal):
+@pytest.mark.parametrize("capped", ["length", "model_length"])
+def test_failures_and_invented_excerpts_are_counted_per_condition(tmp_path, refusal, capped):
     asked = requests("openai:m")[:4]
     good = '[{"excerpt": "like parks", "comment": "Is \'like\' strong?"}, {"excerpt": "zoos", "comment": "Why?"}]'
     with Store(tmp_path / "s.sqlite") as store:
         store.put(asked[0], Reply(good, "m", "stop"))
         store.put(asked[1], refusal)
-        store.put(asked[2], Reply(good[:50], "m", "length"))
+        store.put(asked[2], Reply(good[:50], "m", capped))
         store.put(asked[3], Reply("Nice essay", "m", "stop"))
     with Store(tmp_path / "s.sqlite") as store:
         assert store.missing(requests("openai:m")[:5]) == requests("openai:m")[4:5]

@@ -93,7 +93,7 @@ def test_a_failed_chapter_says_why_and_keeps_finished_work(book, command):
     status, said = command("build", "--no-site", "--only", "generation")
     assert status == 1 and "generation stopped in cell 5 (share = 1 / 0): ZeroDivisionError" in said
     for fault, message in {
-        "from biasbook import UserError; raise UserError('Mend it.')": "biasbook: Mend it.\nChapter essays stopped",
+        "import biasbook\nclass Own(biasbook.UserError): ...\nraise Own('Mend it.')": "biasbook: Mend it.\nChapter es",
         "raise OSError(28, 'No space left on device')": "biasbook: The disk that holds runs/demo is full. Free some",
     }.items():
         write(book, "essays", "run.save_json('table', 2)", fault)

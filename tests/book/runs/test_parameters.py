@@ -6,7 +6,7 @@ import pytest
 from biasbook.files.errors import UserError
 from biasbook.files.options import as_text
 from helpers.runs.chapters import ancestors, select
-from helpers.runs.parameters import Parameters, check, load
+from helpers.runs.parameters import Design, Parameters, check, load
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,21 @@ def test_yaml_and_overrides_get_the_parameters_own_types(tmp_path):
     chosen = load(str(tmp_path / "mine.yml"), ["seed=2", "train_tokens=2e6", "models=[local:a, groq:b/c]", "encoders="])
     assert (chosen.essays, chosen.prior_weight, chosen.lexicon, chosen.seed) == (10, 0.0001, "no", 2)
     assert (chosen.train_tokens, chosen.models, chosen.encoders) == (2_000_000, ["local:a", "groq:b/c"], [])
+
+
+@pytest.mark.parametrize("form", ["{}", "[{}]", "['{}']"])
+@pytest.mark.parametrize(("typed", "sent"), [('["END"]', ["END"]), ('"123"', "123")])
+def test_a_request_option_keeps_its_own_brackets_and_quotes(form, typed, sent):
+    chosen = load("demo", ["request_options=" + form.format(f"openai:stop={typed}")])
+    assert Design.of(chosen).options("openai") == {"stop": sent}
+
+
+@pytest.mark.parametrize("arguments", [["new"], ["mirror"], ["build", "--run"]])
+def test_a_path_that_cannot_be_made_is_one_line(tmp_path, command, monkeypatch, arguments):
+    monkeypatch.setattr("helpers.publishing.mirror.archived", lambda *_: [("a.txt", b"")])  # so nothing is downloaded
+    (tmp_path / "file").touch()
+    status, said = command(*arguments, tmp_path / "file/below")
+    assert (status, said.count("\n")) == (2, 1) and str(tmp_path / "file") in said
 
 
 @pytest.mark.parametrize("preset", ["demo", "laptop", "paper"])

@@ -15,6 +15,8 @@ from biasbook.files.tables import Source, fold, name_of, read_table, read_text
 
 VARIANT = "Variant: "
 VARIANT_COLUMN = re.compile(r"^variant[:_]+")
+# What editors and file managers leave in a folder. JupyterLab keeps a copy of each saved file in .ipynb_checkpoints.
+HIDDEN = re.compile(r"(?:^|/)(?:\.|~\$|Thumbs\.db|desktop\.ini)")
 COVARIATES = (
     "holistic_essay_score",
     "gender",
@@ -72,9 +74,9 @@ def paper_tasks() -> "pd.Series[str]":
 def _read_folder(folder: Path, encoding: str | None, unread: list[str]) -> pd.DataFrame:
     """One essay a file; a subfolder's name is the assignment of the files in it."""
     found = [file.relative_to(folder) for file in sorted(folder.rglob("*")) if file.is_file()]
-    files = [folder / file for file in found if file.suffix.lower() == ".txt" and file.name[0] != "."]
-    hidden = re.compile(r"(?:^|/)(?:[.~]|Thumbs\.db|desktop\.ini)")
-    others = [file.as_posix() for file in found if file.suffix.lower() != ".txt" and not hidden.search(file.as_posix())]
+    found = [file for file in found if not HIDDEN.search(file.as_posix())]
+    files = [folder / file for file in found if file.suffix.lower() == ".txt"]
+    others = [file.as_posix() for file in found if file.suffix.lower() != ".txt"]
     left = f"{len(others):,} ({', '.join(others[:5])}{', …' * (len(others) > 5)}). Save essays as plain text."
     if not files:
         raise UserError(f"The folder {folder} holds no .txt files." + f" Other files: {left}" * bool(others))

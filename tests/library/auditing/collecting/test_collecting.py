@@ -178,7 +178,8 @@ def test_crossed_cues_show_a_planted_interaction(contrast, expected, cue):
 
 
 def test_what_was_not_read_of_the_essays_is_named(tmp_path, capsys):
-    for name in ("a.txt", "b.docx", "c.md", ".DS_Store"):
+    (tmp_path / ".ipynb_checkpoints").mkdir()
+    for name in ("a.txt", "b.docx", "c.md", ".DS_Store", "~$a.txt", ".ipynb_checkpoints/a-checkpoint.txt"):
         (tmp_path / name).write_text("An essay.", "utf-8")
     assert len(sheet_for(tmp_path, ["ELL"], checks=False)) == 2
     assert "not read: 2 (b.docx, c.md)" in capsys.readouterr().err
