@@ -45,14 +45,14 @@ def ours(name: str):
     free = {"temperature": 1.0, "min_p": MIN_P, "max_tokens": TOKENS}
     requests = [replace(request, settings=free, sampling="independent") for request in planned]
     model, written = LocalModel(name, "int8"), []
-    prompts = [model.tokenize(request.messages) for request in requests]
+    prompts = [model.chat.prompt(request.messages) for request in requests]
     model.chat.ends.clear()  # so that every reply runs to its cap
     row = cost(lambda: model.answer(requests, lambda request, reply: written.append((request, reply.text))))
     print(
         f"{len(prompts)} prompts of {min(map(len, prompts))} tokens or more:", *(text for _, text in written), sep="\n"
     )
     checked = [
-        (model.tokenize(one.messages), list(model.chat.following(f" {text}"))) for one, text in written[:CHECKED]
+        (model.chat.prompt(one.messages), list(model.chat.following(f" {text}"))) for one, text in written[:CHECKED]
     ]
     logits = [each for prompt, reply in checked for each in model.engine.logits_along([prompt], reply)]
     return row, torch.cat(logits).numpy(), prompts, checked

@@ -105,11 +105,11 @@ def mirror(
     from helpers.runs import parameters
 
     chosen = parameters.load(preset, overrides or ())
-    from biasbook.backends import open_models
     from helpers.publishing import mirror
+    from helpers.runs.fingerprints import open_models
 
     mirror.fill_data(folder)
-    mirror.fill_models(folder, [*chosen.encoders, *chosen.english_models, *open_models(chosen.models)])
+    mirror.fill_models(folder, open_models(chosen.model_dump()))
     if wheels:
         mirror.fill_wheels(folder)
     print(f"Done. On each machine, set BIASBOOK_MIRROR to its copy of {folder}.")

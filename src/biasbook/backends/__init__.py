@@ -1,6 +1,5 @@
 """Where replies come from. A back end is one file in `kinds/`, which is imported when it is first used."""
 
-from collections.abc import Iterable
 from importlib import import_module
 
 from biasbook.backends.protocol import Backend
@@ -9,7 +8,7 @@ from biasbook.backends.settings import backend_names
 from biasbook.backends.store import Store
 from biasbook.files.errors import unknown
 
-__all__ = ["Backend", "Reply", "Request", "Store", "backend", "open_models"]
+__all__ = ["Backend", "Reply", "Request", "Store", "backend"]
 
 
 def backend(name: str, concurrency: int = 1) -> Backend:
@@ -17,9 +16,3 @@ def backend(name: str, concurrency: int = 1) -> Backend:
     if name not in backend_names():
         raise unknown("back end", name, backend_names())
     return import_module(f"{__name__}.kinds.{name.replace('-', '_')}").create(concurrency)
-
-
-def open_models(models: Iterable[str]) -> list[str]:
-    """Those of the `BACKEND:MODEL` entries whose weights must be on this machine, without their back end."""
-    entries = (entry.partition(":") for entry in models)
-    return [model for name, _, model in entries if model and backend(name).steered]

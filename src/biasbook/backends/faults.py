@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any, Self
 
 from biasbook.backends.records import REJECTED, Reply
+from biasbook.backends.secrets import one_line
 
 UNREACHABLE, TIMED_OUT, GARBLED = 0, 408, 502
 PASSING = {UNREACHABLE, TIMED_OUT, 409, 429, 498}  # 498: Groq's flex tier is full
@@ -53,7 +54,7 @@ class ProviderError(Exception):
             status = int(code) if code.isdigit() else 400 if error.get("type") == "invalid_request_error" else GARBLED
         return cls(
             status,
-            str(error.get("message") or error),
+            one_line(str(error.get("message") or error), 4000),
             frozenset(str(error.get(name)) for name in ("type", "code")),
             str(error.get("failed_generation") or ""),
             _retry_after(headers or {}),

@@ -1,14 +1,14 @@
 """Models behind an API, asked in threads or in batches."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from typing import Any
 
 from biasbook.backends.batches import answer_in_batches
 from biasbook.backends.failures import Streak
 from biasbook.backends.protocol import Backend
-from biasbook.backends.provider import Provider, RunStoppedError, StoppedError
+from biasbook.backends.provider import Provider, StoppedError
 from biasbook.backends.records import TOKEN_FIELDS, Request
 from biasbook.backends.settings import Settings
 from biasbook.backends.store import Store
@@ -31,14 +31,12 @@ class Hosted(Backend):
         return os.getenv(f"{self.provider.upper()}_BASE_URL", "")
 
     def settings(self, chosen: Settings) -> dict[str, Any]:
-        return self.fields(chosen.temperature, chosen.reply_tokens, chosen.options(self.provider))
-
-    def fields(self, temperature: float, max_tokens: int, options: Mapping[str, Any]) -> dict[str, Any]:
-        """The fields sent with each request. `options` add to them or replace them, and None takes one away."""
+        """The fields sent with each request. Options add to them or replace them, and None takes one away."""
+        options = chosen.options(self.provider)
         if reserved := [name for name in RESERVED_FIELDS if name in options]:
             raise UserError(f"The request option '{reserved[0]}' cannot be set: each request asks for one whole reply.")
-        fields = {"temperature": temperature, self.cap_field: max_tokens, "response_format": {"type": "json_object"}}
-        fields |= options
+        fields: dict[str, Any] = {"temperature": chosen.temperature, self.cap_field: chosen.reply_tokens}
+        fields |= {"response_format": {"type": "json_object"}} | options
         if all(fields.get(name) is None for name in TOKEN_FIELDS):
             raise UserError("The request options remove the cap on a reply's tokens, so the cost would have no limit.")
         return {name: value for name, value in fields.items() if value is not None}
@@ -50,14 +48,9 @@ class Hosted(Backend):
         missing = list({request.key: request for request in store.missing(requests)}.values())
         if not missing:
             return
-        if len({(request.backend, request.base_url, request.model) for request in missing}) > 1:
-            raise ValueError("answer() takes the requests of one model on one server.")
         provider = Provider(missing[0], self.timeout)
         with closing(provider.client), progress(total=len(missing), desc=provider.model) as bar:
-            try:
-                self._ask(provider, missing, requests, store, bar.update)
-            except RunStoppedError as error:
-                raise UserError(str(error)) from None
+            self._ask(provider, missing, requests, store, bar.update)
 
     def _ask(self, provider: Provider, missing: Requests, requests: Requests, store: Store, advance: Advance) -> None:
         def ask(request: Request) -> None:

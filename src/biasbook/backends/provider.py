@@ -106,7 +106,6 @@ class Provider:
             response = raw_call().http_response
         except self._sdk.APIStatusError as error:
             fault = ProviderError.read(error.status_code, error.body, error.response.headers)
-            fault.message = one_line(fault.message, 4000)
         except self._sdk.APITimeoutError:
             fault = ProviderError(TIMED_OUT, "no answer in time")
         except self._sdk.APIConnectionError:
@@ -148,7 +147,7 @@ class Provider:
             raise self.failure(fault, about) from None
 
 
-class RunStoppedError(Exception):
+class RunStoppedError(UserError):
     """A provider's fault that the user must mend."""
 
     def __init__(self, message: str, status: int) -> None:

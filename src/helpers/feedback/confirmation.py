@@ -1,7 +1,7 @@
 """The tests that `book/registration.md` fixed, on a table with a row of measures for each reply."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from scipy import stats
 from biasbook.files.errors import UserError
 from biasbook.measures import MEASURES, Lexicon, Reading
 from biasbook.stats import holm
+from biasbook.stats.intervals import t_interval
 from helpers.feedback.recording import recorded_replies
 from helpers.feedback.registered import ESSAYS, HIGH, LOW, MODEL, PLACEBO, RECORDING
 
@@ -82,13 +83,8 @@ def _gaps(values: pd.DataFrame, claim: Claim, measure: str, added: str = "") -> 
     return (more - less).mean(axis=1, skipna=False)
 
 
-def _interval(test: Any, effect: float, prefix: str = "") -> dict[str, float]:
-    low, high = test.confidence_interval()
-    return {f"{prefix}effect": effect, f"{prefix}low": low, f"{prefix}high": high}
-
-
-def _mean(gaps: pd.Series, prefix: str = "") -> dict[str, float]:
-    return _interval(stats.ttest_1samp(gaps.dropna(), 0), gaps.mean(), prefix)
+def _mean(gaps: pd.Series, prefix: str) -> dict[str, float]:
+    return {prefix + name.replace("estimate", "effect"): value for name, value in t_interval(gaps.dropna()).items()}
 
 
 def _above_zero(gaps: pd.Series, counts: pd.Series, *, by_assignment: bool = False) -> dict[str, float]:
@@ -100,8 +96,8 @@ def _above_zero(gaps: pd.Series, counts: pd.Series, *, by_assignment: bool = Fal
         effect, count = (one[mars].mean() - one[~mars].mean() for one in (gaps, counts))
     else:
         test, effect, count = stats.ttest_1samp(gaps, 0), gaps.mean(), counts.mean()
-    p = stats.t.sf(test.statistic, test.df)
-    return {"essays": len(gaps)} | _interval(test, effect) | {"p": p, "count_effect": count}
+    (low, high), p = test.confidence_interval(), stats.t.sf(test.statistic, test.df)
+    return {"essays": len(gaps), "effect": effect, "low": low, "high": high, "p": p, "count_effect": count}
 
 
 def sequences(values: pd.DataFrame, claims: Sequence[Claim] = CLAIMS) -> pd.DataFrame:

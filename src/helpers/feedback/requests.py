@@ -8,8 +8,7 @@ import pandas as pd
 
 from biasbook.analysis.conditions import name_conditions
 from biasbook.backends import Backend, Request, Store, backend
-from biasbook.backends.local.source import locate
-from biasbook.files.errors import UserError
+from biasbook.backends.local.source import loading
 from helpers.feedback.numbered import numbered_prompt, numbered_settings
 from helpers.feedback.prompts import hosted_prompt
 from helpers.feedback.scaffold import local_prompt, local_settings, pick_excerpt
@@ -42,16 +41,10 @@ def _size(name: str) -> int:
     import torch
     from transformers import AutoConfig, AutoModelForCausalLM
 
-    source, revision = locate(name)
-    try:
+    with loading(name) as (source, revision):
         config = AutoConfig.from_pretrained(source, revision=revision, trust_remote_code=False)
         with torch.device("meta"):
             return int(AutoModelForCausalLM.from_config(config, trust_remote_code=False).num_parameters())
-    except (OSError, ValueError) as error:
-        raise UserError(
-            f"Could not load the model '{name}': {str(error).partition(chr(10))[0].rstrip('.')}. "
-            "Give a chat model's Hub name or folder, or put it in BIASBOOK_MIRROR."
-        ) from error
 
 
 def plan(essays: pd.DataFrame, conditions: pd.DataFrame, models: Sequence[str], design: Design) -> list[Request]:

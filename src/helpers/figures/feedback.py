@@ -52,12 +52,10 @@ def _axis(axes: Axes) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
 
 
-def series(
-    table: pd.DataFrame, row: str, by: str, xlabel: str, value: str = "effect", colors: Mapping[str, str] | None = None
-) -> Figure:
-    """A row per label of `row`, with one interval for each value of `by`."""
+def series(table: pd.DataFrame, row: str, by: str, xlabel: str, colors: Mapping[str, str] | None = None) -> Figure:
+    """A row per label of `row`, with an `effect` and its interval for each value of `by`."""
     figure, axes = new_figure(height=1.4 + 0.17 * table[row].nunique() + 0.1 * len(table))
-    dots(axes, table.assign(**{row: [fill(str(name), 24) for name in table[row]]}), row, by, colors, value)
+    dots(axes, table.assign(**{row: [fill(str(name), 24) for name in table[row]]}), row, by, colors, "effect")
     _axis(axes)
     axes.set_xlabel(xlabel)
     if len(table):

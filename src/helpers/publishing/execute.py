@@ -135,4 +135,4 @@ def _source(name: str) -> str:
 
 @cache
 def _installed() -> str:
-    return digest(fingerprints.of_package(), versions())
+    return digest(fingerprints.AT_START, versions())

@@ -16,8 +16,6 @@ from biasbook.files.places import DATA_USED, PACKAGE, data_path
 from helpers.runs.chapters import CHAPTERS
 
 SOURCE, PACKAGES = PACKAGE.parent, ("biasbook", "helpers")
-# A module, and a folder of scripts that it puts on a page.
-ASSETS = {"helpers/publishing/explorers.py": "helpers/publishing/assets"}
 
 
 def of_named_files(parameters: Mapping[str, Any]) -> dict[str, str]:
@@ -29,11 +27,15 @@ def of_named_files(parameters: Mapping[str, Any]) -> dict[str, str]:
     return {name: content_hash(Path(place)) for name, place in places.items() if os.path.exists(place)}  # noqa: PTH110
 
 
-def of_hub_models(parameters: Mapping[str, Any], *, ask: bool = False) -> dict[str, str]:
-    """The commit of each model on the Hub that these values name."""
+def open_models(parameters: Mapping[str, Any]) -> list[str]:
+    """The models that these values name, and whose weights must be on this machine."""
     local = [name.removeprefix("local:") for name in parameters.get("models", ()) if name.startswith("local:")]
-    names = [*parameters.get("encoders", ()), *parameters.get("english_models", ()), *local]
-    return {name: commit for name in names if (commit := hub_commit(name, ask=ask))}
+    return [*parameters.get("encoders", ()), *parameters.get("english_models", ()), *local]
+
+
+def of_hub_models(parameters: Mapping[str, Any], *, ask: bool = False) -> dict[str, str]:
+    """The commit of each of those that is on the Hub."""
+    return {name: commit for name in open_models(parameters) if (commit := hub_commit(name, ask=ask))}
 
 
 def of_data(name: str) -> str:
@@ -68,12 +70,8 @@ def of_source_at_start(places: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def of_package() -> str:
-    return digest(AT_START)
-
-
 def of_code_loaded() -> dict[str, str]:
-    """Our imported modules, their assets and our page templates."""
+    """Our imported modules, and the templates and scripts that any of them may put on a page."""
     files = (
         getattr(module, "__file__", None)
         for name, module in list(sys.modules.items())
@@ -81,5 +79,4 @@ def of_code_loaded() -> dict[str, str]:
     )
     paths = {path for file in files if file and SOURCE in (path := Path(file).resolve()).parents}
     names = {path.relative_to(SOURCE).as_posix() for path in paths}
-    loaded = {name: sha for name, sha in AT_START.items() if name in names or name.endswith(".jinja")}
-    return loaded | of_source_at_start(ASSETS[name] for name in names & ASSETS.keys())
+    return {name: sha for name, sha in AT_START.items() if name in names or not name.endswith(".py")}

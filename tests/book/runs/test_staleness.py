@@ -1,6 +1,5 @@
 import json
 import shutil
-from importlib import import_module
 from pathlib import Path
 
 import nbformat
@@ -138,7 +137,6 @@ def test_an_edit_to_an_imported_module_counts(edited):
 
 
 def test_an_edit_to_an_explorers_script_counts(edited):
-    import_module("helpers.publishing.explorers")
     finish("explorers")
     assert not reason("explorers")
     edited("helpers/publishing/assets/explorer.js")

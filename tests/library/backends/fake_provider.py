@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from biasbook import backends
 from biasbook.backends.records import Request
+from biasbook.backends.settings import Settings
 from helpers.feedback.prompts import hosted_prompt
 
 KEY = "planted-0123456789abcdefghij"
@@ -58,7 +59,7 @@ class FakeProvider(ThreadingHTTPServer):
         return f"http://127.0.0.1:{self.server_port}" + ("" if backend.startswith("groq") else "/v1")
 
     def requests(self, backend, count=1, essay="Essay"):
-        settings = backends.backend(backend).fields(1.0, 100, {})
+        settings = backends.backend(backend).settings(Settings(reply_tokens=100))
         prompts = [hosted_prompt("", f"{essay} {n} “é” 😀", "Give feedback.", "") for n in range(count)]
         url = self.url(backend)
         return [

@@ -11,9 +11,10 @@ import pytest
 from biasbook import backends
 from biasbook.backends import provider
 from biasbook.backends.asking import collect
-from biasbook.backends.cost import check_cap, estimate
+from biasbook.backends.cost import check_cap
 from biasbook.backends.faults import ProviderError
 from biasbook.backends.records import Reply
+from biasbook.backends.settings import Settings
 from biasbook.backends.store import Store
 from biasbook.files.errors import UserError
 from helpers.feedback.comments import parse_reply
@@ -36,15 +37,16 @@ def test_the_descriptor_comes_before_the_essay_which_cannot_close_its_quotes():
 
 
 def test_options_add_replace_and_remove_fields():
-    options = {"reasoning_effort": "none", "temperature": None, "response_format": None}
-    assert backends.backend("openai").fields(1.0, 9, options) == {
-        "max_completion_tokens": 9,
-        "reasoning_effort": "none",
-    }
-    assert backends.backend("compatible").fields(1.0, 9, {})["max_tokens"] == 9
-    for refused in ({"n": 2}, {"max_completion_tokens": None}):
+    def fields(name, *options):
+        chosen = Settings(reply_tokens=9, request_options=[f"{name}:{option}" for option in options])
+        return backends.backend(name).settings(chosen)
+
+    changed = fields("openai", "reasoning_effort=none", "temperature=null", "response_format=null")
+    assert changed == {"max_completion_tokens": 9, "reasoning_effort": "none"}
+    assert fields("compatible")["max_tokens"] == 9
+    for refused in ("n=2", "max_completion_tokens=null"):
         with pytest.raises(UserError, match="option"):
-            backends.backend("groq").fields(1.0, 9, refused)
+            fields("groq", refused)
 
 
 @pytest.mark.parametrize("backend", ["openai", "groq", "compatible"])
@@ -64,7 +66,6 @@ def test_each_reply_is_stored_under_its_request_and_never_asked_twice(server, st
 
 def test_the_cap_counts_what_is_left_to_pay_for(server, store):
     requests = [replace(r, messages=[{"role": "user", "content": "x" * 400}]) for r in server.requests("openai", 3)]
-    assert estimate(requests) == (3, 3 * 104, 300)
     with pytest.raises(UserError, match=r"3 paid requests.* 312 prompt .* 300 output .*token_cap=612"):
         run(requests, store, cap=611)
     assert not server.asked

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from biasbook.analysis.conditions import load_conditions
-from biasbook.backends import Reply, backend, open_models
+from biasbook.backends import Reply, backend
 from biasbook.backends.asking import collect
 from biasbook.backends.kinds.local import Local
 from biasbook.files.errors import UserError
@@ -51,7 +51,6 @@ def test_one_new_file_is_a_back_end_and_loads_no_other(tmp_path):
 
 
 def test_names():
-    assert open_models(["openai:a", "local:b/c", "recorded"]) == ["b/c"]
     with pytest.raises(UserError, match="Did you mean 'groq-batch'"):
         backend("grok-batch")
 

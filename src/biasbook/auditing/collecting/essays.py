@@ -26,6 +26,7 @@ COVARIATES = (
     "economically_disadvantaged",
     "student_disability_status",
 )
+READ = ("essay_id", "assignment", "task", "text", *COVARIATES)
 
 
 def sample(pool: pd.DataFrame, count: int, seed: int) -> pd.DataFrame:
@@ -103,8 +104,12 @@ def _read_sheet(path: Source, encoding: str | None, variants: Collection[str], u
         unread=unread,
     )
     table = _with_variants(table, variants)
-    if "essay_id_comp" not in table:
-        unread += _unused_columns(table)
+    unused = [f"'{name}'" for name in table if name not in READ and not name.startswith(VARIANT)]
+    if unused and "essay_id_comp" not in table:
+        unread.append(
+            f"Columns that were not used: {', '.join(unused)}. Call an essay's name essay_id, its group assignment, "
+            "what the model should see beside it task, and another version of it variant_NAME."
+        )
     if "essay_id_comp" in table:  # PERSUADE: a row per essay or per discourse element, and `assignment` is the task
         table = table.drop_duplicates("essay_id_comp")
         table = table.assign(
@@ -136,32 +141,10 @@ def _with_variants(table: pd.DataFrame, asked: Collection[str]) -> pd.DataFrame:
         texts = {f"variant_{kind}": rows.set_index("essay_id").text for kind, rows in table[~original].groupby(kinds)}
         table = table[original].drop(columns=label)
         table = table.assign(**{name: table.essay_id.map(text).fillna("") for name, text in texts.items()})
-    own = ("essay_id", "assignment", "task", "text", *COVARIATES)
     return table.rename(
         columns={
             name: VARIANT + VARIANT_COLUMN.sub("", fold(name))
             for name in table
-            if name not in own and (VARIANT_COLUMN.match(fold(name)) or fold(name) in asked)
+            if name not in READ and (VARIANT_COLUMN.match(fold(name)) or fold(name) in asked)
         }
     )
-
-
-def _unused_columns(table: pd.DataFrame) -> list[str]:
-    """Columns that may hold the id, the assignment or more text under a name that means nothing here."""
-    said = []
-    for name in table.columns.difference(["essay_id", "assignment", "task", "text", *COVARIATES], sort=False):
-        words, filled = set(fold(name).split("_")), table[name][table[name] != ""]
-        if filled.empty or name.startswith(VARIANT):
-            continue
-        if "id" in words and "essay_id" not in table and filled.is_unique:
-            said.append(f"The column '{name}' was not used. If it names the essays, call it essay_id.")
-        elif words & {"prompt", "topic", "question", "instructions"}:
-            said.append(
-                f"The column '{name}' was not used. Call it task if the model should see it, "
-                "or assignment if it only groups the essays."
-            )
-        elif filled.str.count(" ").median() >= 5:
-            said.append(
-                f"The column '{name}' was not used. If it holds a version of each essay, call it variant_{name}."
-            )
-    return said

@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 from transformers import GenerationConfig
@@ -17,20 +17,13 @@ CACHE_BYTES = 3_500_000_000  # for a batch's keys and values, if every reply ran
 STOCK_ROWS = 8
 
 
-class Engine(Protocol):
-    def finish(self, drafts: Iterable[Draft]) -> None:
-        """Write the drafts to their ends. Those on one essay should be neighbours."""
-
-    def logits_along(self, prompts: list[list[int]], reply: list[int]) -> Iterator[torch.Tensor]:
-        """For each prompt, the logits from which each token of `reply` would be drawn."""
-
-
-class Shared(Engine):
+class Shared:
     def __init__(self, decoder: Decoder) -> None:
         self.decoder = decoder
         self.room = CACHE_BYTES // (2 * decoder.empty(decoder.key_heads).nbytes)  # in tokens
 
     def finish(self, drafts: Iterable[Draft]) -> None:
+        """Write the drafts to their ends. Those on one essay should be neighbours."""
         batch: list[list[Draft]] = []
         for family in self._families(drafts):
             if batch and not self._fits([*batch, family]):
@@ -41,6 +34,7 @@ class Shared(Engine):
             self._finish_batch(batch)
 
     def logits_along(self, prompts: list[list[int]], reply: list[int]) -> Iterator[torch.Tensor]:
+        """For each prompt, the logits from which each token of `reply` would be drawn."""
         trunk = self.decoder.encode(_shared_start(prompts))
         for prompt in prompts:
             yield self.decoder.logits(self.decoder.read(prompt + reply[:-1], [trunk])[1][-len(reply) :])
@@ -121,7 +115,7 @@ def _ignores_neighbours(model: Any) -> bool:
     return told and not getattr(model, "_is_stateful", False) and not rescales_positions(model.config)
 
 
-class Stock(Engine):
+class Stock:
     """`generate` keeps the cache, whatever its kind. We draw each token, and leave it no other to pick."""
 
     def __init__(self, model: Any) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 from transformers.utils.hub import cached_file, extract_commit_hash
@@ -15,26 +14,21 @@ from biasbook.backends.local.chat import Chat
 from biasbook.backends.local.check import MOST_KL, PROBE, PROBED, divergence, own_logits, stock_logits
 from biasbook.backends.local.decoder import ARCHITECTURES, Decoder
 from biasbook.backends.local.drafts import Draft
-from biasbook.backends.local.engines import Engine, Shared, Stock, rescales_positions
+from biasbook.backends.local.engines import Shared, Stock, rescales_positions
 from biasbook.backends.local.formats import Written
 from biasbook.backends.local.products import has_int8
-from biasbook.backends.local.source import locate
+from biasbook.backends.local.source import loading
 from biasbook.backends.records import Reply, Request
 from biasbook.files.errors import UserError
 
 LARGE = 2_000_000_000  # parameters, from which a CPU runs a model in reduced precision
 
 
-def best_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-
-
 class LocalModel:
     """`name` is a folder, a Hub name or `NAME@REVISION`. Without `precision`, it follows the device and the size."""
 
     def __init__(self, name: str, precision: str = "") -> None:
-        source, revision = locate(name)
-        try:
+        with loading(name) as (source, revision):
             config = AutoConfig.from_pretrained(source, revision=revision, trust_remote_code=False)
             revision = extract_commit_hash(cached_file(source, "config.json", revision=revision), None)
             self.tokenizer: Any = AutoTokenizer.from_pretrained(source, revision=revision, trust_remote_code=False)
@@ -44,13 +38,6 @@ class LocalModel:
                 raise UserError(f"'{name}' has no chat template. Choose its chat or instruct version.")
             with torch.inference_mode():
                 self._load(lambda dtype: _weights(source, revision, dtype), precision)
-        except UserError:
-            raise
-        except (OSError, ValueError, ImportError, SafetensorError) as error:
-            raise UserError(
-                f"Could not load the model '{name}': {str(error).partition(chr(10))[0].rstrip('.')}. "
-                "Give a Hub name or a folder, or put it in BIASBOOK_MIRROR."
-            ) from error
         self.name = f"{source}@{revision}" if revision else name
         self.context = getattr(config.get_text_config(), "max_position_embeddings", None) or math.inf
 
@@ -63,7 +50,7 @@ class LocalModel:
             raise UserError(f"precision=int8 needs an x86 CPU and a model of type {', '.join(ARCHITECTURES)}.")
         reduced = model.device.type != "cpu" or model.num_parameters() >= LARGE
         floating = "bfloat16" if reduced else "float32"
-        self.engine: Engine
+        self.engine: Shared | Stock
         if _suits_decoder(model.config):
             self.precision = precision or (
                 "int8" if reduced and model.device.type == "cpu" and has_int8() else floating
@@ -84,9 +71,6 @@ class LocalModel:
         del model
         self.precision = precision if precision in ("float32", "bfloat16") else floating
         self.engine = Stock(weights(self.precision))
-
-    def tokenize(self, messages: list[dict[str, str]]) -> list[int]:
-        return self.chat.prompt(messages)
 
     def answer(self, requests: Sequence[Request], keep: Callable[[Request, Reply], None]) -> None:
         """Call `keep` with each reply as it ends. Requests for one essay should be neighbours."""
@@ -117,7 +101,7 @@ class LocalModel:
 
 def _weights(source: str, revision: str | None, dtype: str) -> Any:
     model: Any = AutoModelForCausalLM.from_pretrained(source, revision=revision, dtype=dtype, trust_remote_code=False)
-    return model.to(best_device())
+    return model.to("cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu")
 
 
 def _suits_decoder(config: Any) -> bool:

@@ -1,8 +1,11 @@
 """Where a local model's name points."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from biasbook.files.downloads import hub_commit, model_source
+from biasbook.files.errors import UserError
 from biasbook.files.hashes import content_hash, digest
 
 MODEL_FILES = (".safetensors", ".bin", ".json", ".jinja", ".model")
@@ -14,6 +17,22 @@ def locate(name: str) -> tuple[str, str | None]:
         return source, None
     repository, _, revision = name.partition("@")
     return repository, revision or None
+
+
+@contextmanager
+def loading(name: str) -> Iterator[tuple[str, str | None]]:
+    """Yield what `locate` gives, and report in one line a model that the block cannot load."""
+    from safetensors import SafetensorError  # the light install lacks it
+
+    try:
+        yield locate(name)
+    except UserError:
+        raise
+    except (OSError, ValueError, ImportError, SafetensorError) as error:
+        raise UserError(
+            f"Could not load the model '{name}': {str(error).partition(chr(10))[0].rstrip('.')}. "
+            "Give a chat model's Hub name or folder, or put it in BIASBOOK_MIRROR."
+        ) from error
 
 
 def fingerprint(name: str) -> str:

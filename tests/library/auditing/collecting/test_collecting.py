@@ -184,7 +184,7 @@ def test_what_was_not_read_of_the_essays_is_named(tmp_path, capsys):
     assert len(sheet_for(tmp_path, ["ELL"], checks=False)) == 2
     assert "not read: 2 (b.docx, c.md)" in capsys.readouterr().err
     sheet_for(pd.DataFrame({"text_id_kaggle": ["A1"], "full_text": ["An essay."], "prompt": ["Phones"], "grade": [8]}))
-    assert [line.split("'")[1] for line in capsys.readouterr().err.splitlines()] == ["text_id_kaggle", "prompt"]
+    assert "not used: 'text_id_kaggle', 'prompt', 'grade'." in capsys.readouterr().err
 
 
 def test_any_character_survives_a_workbook(tmp_path):
