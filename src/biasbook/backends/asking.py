@@ -27,7 +27,7 @@ class Collection:
         passing = source.moving and store.path == IN_MEMORY  # nothing outlives the call, so no code need be read
         self.version = "" if passing else source.version(requests[0].model)
         if self.version:
-            store.use_version(requests[0].model, self.version)
+            store.use_version(requests[0].backend, requests[0].model, self.version)
         renew, complete = reuse is False, not store.missing(requests)
         if renew and complete and age(max(map(store.made, requests))) > RETRY_WITHIN:
             store.finish(requests, self.version)

@@ -134,27 +134,27 @@ class Store:
             for statement in statements:
                 self._db.executemany(statement, rows)
 
-    def use_version(self, model: str, version: str) -> None:
+    def use_version(self, backend: str, model: str, version: str) -> None:
         """Serve only the replies that this version of `model` gave: these weights, or this code.
 
         A reply from before the first call belongs to the Hub commit that it names, if `version` is such a commit too.
         Any other is taken to be from the first version named.
         """
-        own = "json_extract(request, '$.model') = ?1"
-        served = f"{own} AND key NOT LIKE '%@%'"
+        own = "json_extract(request, '$.backend') = ?1 AND json_extract(request, '$.model') = ?2"
+        served, named = f"{own} AND key NOT LIKE '%@%'", (backend, model)  # a provider may use the Hub's name too
         with self._transaction():
             known = self._sql("SELECT fingerprint FROM weights WHERE model = ?", model)
             if known == [(version,)]:
                 return
             if known:
-                self._sql(f"UPDATE replies SET key = key || '@' || ?2 WHERE {served}", model, known[0][0])
+                self._sql(f"UPDATE replies SET key = key || '@' || ?3 WHERE {served}", *named, known[0][0])
             else:
-                commit = "substr(json_extract(reply, '$.model'), -1 - length(?2))"
+                commit = "substr(json_extract(reply, '$.model'), -1 - length(?3))"
                 self._sql(
-                    f"UPDATE replies SET key = key || {commit} WHERE {served} AND {commit} LIKE '@%'", model, version
+                    f"UPDATE replies SET key = key || {commit} WHERE {served} AND {commit} LIKE '@%'", *named, version
                 )
             bare = "substr(key, 1, instr(key, '@') - 1)"
-            self._sql(f"UPDATE replies SET key = {bare} WHERE {own} AND key = {bare} || '@' || ?2", model, version)
+            self._sql(f"UPDATE replies SET key = {bare} WHERE {own} AND key = {bare} || '@' || ?3", *named, version)
             self._sql("INSERT OR REPLACE INTO weights VALUES (?, ?)", model, version)
 
     def set_aside(self, requests: Iterable[Request], version: str) -> None:

@@ -71,15 +71,15 @@ def test_new_weights_get_new_replies_and_the_old_ones_come_back_with_the_old(sto
     monkeypatch.setattr(Local, "answer", answer)
     weights.parent.mkdir()
     requests = plan(ESSAYS, load_conditions(), [f"local:{weights.parent}"], Design())
-    (other, *_) = plan(ESSAYS, load_conditions(), ["openai:m"], Design())
+    (other, *_) = plan(ESSAYS, load_conditions(), [f"groq:{weights.parent}"], Design())  # paid, and of the same name
     for request in (*requests, other):  # as a store that knows nothing of weights holds them
         store.put(request, Reply("first", "", "stop"))
     assert replies("first") == ({"first"}, 0)
     assert replies("second") == ({"second"}, 1)
     (weights.parent / "README.md").write_text("Notes.", "utf-8")
     assert replies("second") == ({"second"}, 1)
-    assert replies("first") == ({"first"}, 1)
     assert store.get(other).text == "first"
+    assert replies("first") == ({"first"}, 1)
 
 
 @pytest.mark.parametrize(("first", "asked"), [("a", [0, 1, 1, 1]), ("b", [1, 1, 1, 1])])
