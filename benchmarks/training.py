@@ -1,4 +1,4 @@
-"""Our trainer against the stock `Trainer` with a `BertForMaskedLM` of the laptop model's size.
+"""Our trainer against the stock `Trainer`, set up as a careful user would, on the laptop preset's ModernBERT.
 
     python benchmarks/training.py [RUN]
 
@@ -31,9 +31,9 @@ from helpers.runs.parameters import Recipe
 PRESET = yaml.safe_load(data_path("presets", "laptop.yml").read_bytes())
 LAPTOP = Recipe(**{field.name: PRESET[field.name] for field in fields(Recipe) if field.name in PRESET})
 OURS = replace(LAPTOP, train_batch=32)  # A short race needs more steps than the preset's batch would give.
-STOCK = replace(OURS, architecture="bert", optimizer="adamw", mask_rate=0.15, rivals=0)
 VOCABULARY = PRESET["vocabulary_size"]
-STOCK_STEPS, STOCK_RATES = 200, (0.0003, 0.001, 0.003)
+STOCK_STEPS, STOCK_RATES = 900, (0.001, 0.003, 0.008)
+OUR_STEPS = (200, 300, 450, 675, 900)
 
 
 def tokens_folder():
@@ -41,30 +41,32 @@ def tokens_folder():
 
 
 def stock_run(tokens, rate, scratch):
-    """The usual tutorial set-up, given packed sequences, a warm-up and frequencies. Returns seconds and loss."""
-    text, length = read_tokens(tokens / "train.bin"), STOCK.sequence_length - 2
-    starts = np.random.default_rng(0).integers(len(text) - length, size=STOCK_STEPS * STOCK.train_batch)
+    """Our model, start, masking rate and precision, with AdamW and the stock loss. Returns seconds and loss."""
+    text, length = read_tokens(tokens / "train.bin"), OURS.sequence_length - 2
+    starts = np.random.default_rng(0).integers(len(text) - length, size=STOCK_STEPS * OURS.train_batch)
     rows = [{"input_ids": [CLS, *text[start : start + length].tolist(), SEP]} for start in starts]
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_file=str(tokens / "tokenizer.json"), **SPECIAL_ROLES)
-    model = new_model(STOCK, VOCABULARY)
+    model = new_model(OURS, VOCABULARY)
+    model.sparse_prediction = True  # scores the vocabulary at the masked positions only
     start_at_frequencies(model, text)
     arguments = transformers.TrainingArguments(
         scratch,
         max_steps=STOCK_STEPS,
-        per_device_train_batch_size=STOCK.train_batch,
+        per_device_train_batch_size=OURS.train_batch,
         learning_rate=rate,
         warmup_steps=STOCK_STEPS // 20,
         save_strategy="no",
         report_to="none",
         disable_tqdm=True,
         use_cpu=True,
+        bf16=trainer.bfloat16_pays(OURS),
     )
-    collator = transformers.DataCollatorForLanguageModeling(tokenizer, mlm_probability=STOCK.mask_rate)
+    collator = transformers.DataCollatorForLanguageModeling(tokenizer, mlm_probability=OURS.mask_rate)
     stock = transformers.Trainer(model, arguments, data_collator=collator, train_dataset=rows)
     started = time.process_time()
     stock.train()
     seconds = time.process_time() - started
-    held_out = validation_batch(read_tokens(tokens / "validation.bin"), STOCK.sequence_length, VOCABULARY)
+    held_out = validation_batch(read_tokens(tokens / "validation.bin"), OURS.sequence_length, VOCABULARY)
     return seconds, trainer.validation_loss(model, held_out)
 
 
@@ -88,7 +90,7 @@ def race(tokens, scratch):
     """The stock trainer's best loss over its learning rates, and ever longer runs of ours until one reaches it."""
     runs = [(f"stock Trainer, rate {rate}", STOCK_STEPS, *stock_run(tokens, rate, scratch)) for rate in STOCK_RATES]
     best, stock_seconds = min(run[3] for run in runs), np.median([run[2] for run in runs])
-    for steps in (40, 60, 90, 135, 200):
+    for steps in OUR_STEPS:
         runs.append(("ours", steps, *our_run(tokens, steps, scratch / str(steps))))
         if runs[-1][3] <= best:
             break

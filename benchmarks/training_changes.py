@@ -7,13 +7,15 @@ import numpy as np
 import torch
 from report import record
 from torch.utils.flop_counter import FlopCounterMode
-from training import OURS, STOCK, VOCABULARY, tokens_folder
+from training import OURS, VOCABULARY, tokens_folder
 
 from helpers.pretraining.batches import piece_shares, shortlist, training_batch
 from helpers.pretraining.loss import MaskedLoss
 from helpers.pretraining.model import Together, new_model, new_optimizers
 from helpers.pretraining.tokenizer import read_tokens
 from helpers.pretraining.trainer import bfloat16_pays
+
+STOCK = replace(OURS, architecture="bert", optimizer="adamw", mask_rate=0.15, rivals=0)
 
 
 def stepper(text, recipe, blocks=True, halves=False):
