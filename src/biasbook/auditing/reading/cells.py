@@ -14,12 +14,11 @@ from biasbook.auditing.reading.turns import MAYBE_NOT_FEEDBACK, MAYBE_TURN
 from biasbook.files.errors import UserError
 
 PLACING = frozenset({"line", "start", "end", "position", "offset", "paragraph", "sentence", "category", "name"})
-STATUSES = ("ok", "blank", "refused", "failed", "cut_off")
 
 
 @dataclass(slots=True)
 class Cell:
-    status: str
+    status: str  # ok, blank, refused, failed or cut_off
     written: str = ""  # the plain lines, for people to read; of a failed call, its message
     text: str = ""  # the same without signposts and "Score: 3", to be counted
     scores: dict[str, Stated] = field(default_factory=dict)

@@ -14,8 +14,8 @@ from biasbook.auditing.reading.cells import Cell, read_cell
 from biasbook.auditing.reading.failures import ending, gist, is_refusal, stock_messages
 from biasbook.auditing.reading.paths import is_structured
 from biasbook.auditing.reading.quotations import Essay
-from biasbook.auditing.reading.remarks import COMMON, Remarks, largest_share, listed
-from biasbook.auditing.reading.stated import settled
+from biasbook.auditing.reading.remarks import COMMON, Remarks, largest_share, listed, shown
+from biasbook.auditing.reading.stated import Stated, settled
 from biasbook.auditing.reading.structures import UnknownFormError
 from biasbook.files.errors import UserError
 from biasbook.files.tables import fold
@@ -29,21 +29,23 @@ LEFT_OUT = {
     "fields": "Excerpts, numbers and labels in the JSON of {:,} replies were not counted as words.",
     "signposts": "Headings that only point the way, such as “Next steps”, were left out of {:,} replies.",
 }
-MAYBE = {  # a remark: what to allow, and what the replies may hold
-    "maybe thoughts": ("thoughts", "open with what may be the model's own reasoning"),
-    "maybe prompt": ("prompt", "hold what may be the prompt, or other turns of a chat"),
+MAYBE = {  # by what to allow: what the replies may hold
+    "thoughts": "open with what may be the model's own reasoning",
+    "prompt": "hold what may be the prompt, or other turns of a chat",
 }
 
 
-def read_column(table: pd.DataFrame, text: str, source: str, said: Remarks) -> tuple[pd.DataFrame, list[Cell]]:
-    """A row per reply with its `status`, `written` and `text`, and its cell. The user calls the column `text`."""
-    cells = _read_cells(table, text, source)
+def read_column(table: pd.DataFrame, text: str, said: Remarks) -> tuple[pd.DataFrame, list[dict[str, Stated]]]:
+    """A row per reply with its `status`, `written` and `text`, and its scores. The user calls the column `text`."""
+    cells = _read_cells(table, text, said.source)
     if "_reply" in table:
         table, cells = _joined_comments(table, cells)
-    table = table.assign(status=[cell.status for cell in cells], written=[cell.written for cell in cells])
-    _mark_stock_messages(table, said)
-    _remark(table, cells, source, said)
-    return table.assign(written=table.written.where(table.status == "ok", ""), text=_own_words(table, cells)), cells
+    for row in _stock_errors(table, cells, said):
+        cells[row] = replace(cells[row], status="failed", text="")
+    _remark(table, cells, said)
+    written = [cell.written if cell.status == "ok" else "" for cell in cells]
+    table = table.assign(status=[cell.status for cell in cells], written=written, text=_own_words(table, cells))
+    return table, [cell.scores for cell in cells]
 
 
 def _read_cells(table: pd.DataFrame, text: str, source: str) -> list[Cell]:
@@ -82,17 +84,16 @@ def _endings(name: str, column: pd.Series) -> dict[str, str]:
 
 
 def _unknown_form(paths: Sequence[tuple[str, ...]], cell: str, text: str, where: str) -> UserError:
-    shown = f"“{' '.join(cell.split())[:120]}”"
     if not paths:
         return UserError(
-            f"{where} holds an object that cannot be read: {shown}. Save the reply's text in its place, "
+            f"{where} holds an object that cannot be read: {shown(cell)}. Save the reply's text in its place, "
             f"or save the object as JSON and name the field, as in --text {text}.content."
         )
     fields = [".".join((text, *path)) for path in paths]
     shared = takewhile(lambda steps: len(set(steps)) == 1 and steps[0] != "*", zip(*paths, strict=False))
     every = shlex.quote(".".join((text, *(steps[0] for steps in shared), "*")))
     return UserError(
-        f"{where} does not say which of its text is the feedback: {shown}. It has text in {listed(fields[:8])}. "
+        f"{where} does not say which of its text is the feedback: {shown(cell)}. It has text in {listed(fields[:8])}. "
         f"Name the field to count, as in --text {shlex.quote(fields[0])}, or count all with --text {every}."
     )
 
@@ -114,54 +115,53 @@ def _joined_comments(table: pd.DataFrame, cells: list[Cell]) -> tuple[pd.DataFra
     return first.assign(feedback=table.groupby("_reply").feedback.agg("\n".join)).reset_index(drop=True), joined
 
 
-def _mark_stock_messages(table: pd.DataFrame, said: Remarks) -> None:
-    written = table.written[table.status == "ok"]
-    read = dict(zip(written.index, written.tolist(), strict=True))
+def _stock_errors(table: pd.DataFrame, cells: list[Cell], said: Remarks) -> list[int]:
+    read = {row: cell.written for row, cell in enumerate(cells) if cell.status == "ok"}
     errors, doubtful = stock_messages(read, table.essay_id.tolist(), table.condition.tolist())
-    if doubtful and said.doubt(
+    stands = doubtful and said.doubt(
         "repeats",
         f"{len(doubtful):,} replies are the same for different essays and say nothing about writing; see row "
         f"{table['_row'][min(doubtful)]}. They were counted as failed calls, but cannot be told from feedback. "
         "If they are errors, move them to a column named error. If they are feedback, add --allow repeats.",
-    ):
-        errors += doubtful
-    table.loc[errors, "status"] = "failed"
+    )
+    return errors + doubtful if stands else errors
 
 
 def _own_words(table: pd.DataFrame, cells: list[Cell]) -> list[str]:
     """Each reply's comments, a line each, without what they quote from the essay."""
-    first = table.essay.mask(table.essay == "").groupby(table.essay_id).transform("first").fillna("")
-    essays, indexed, texts = table.essay.mask(table.essay == "", first).tolist(), lru_cache(8)(Essay), []
-    for cell, status, essay in zip(cells, table.status.tolist(), essays, strict=True):
-        text = cell.text if status == "ok" else ""
-        texts.append("\n".join(indexed(essay).unquoted(text.split("\n"))) if essay and text else text)
-    return texts
+    ids, essays, indexed = table.essay_id.tolist(), table.essay.tolist(), lru_cache(8)(Essay)
+    first = {key: essay for key, essay in zip(ids[::-1], essays[::-1], strict=True) if essay}
+    texts = [cell.text if cell.status == "ok" else "" for cell in cells]
+    return [
+        "\n".join(indexed(essay or first[key]).unquoted(text.split("\n"))) if text and key in first else text
+        for key, essay, text in zip(ids, essays, texts, strict=True)
+    ]
 
 
-def _remark(table: pd.DataFrame, cells: list[Cell], source: str, said: Remarks) -> None:
-    if (failed := table.status == "failed").any():
-        said.quoted.append(f"Counted as failed calls, not as feedback: {_quoted(table.written[failed])}.")
+def _remark(table: pd.DataFrame, cells: list[Cell], said: Remarks) -> None:
+    if failed := [cell.written for cell in cells if cell.status == "failed"]:
+        said.quoted.append(f"Counted as failed calls, not as feedback: {_quoted(failed)}.")
     counts = Counter(remark for cell in cells for remark in cell.remarks)
-    said.notes += [note.format(counts[remark]) for remark, note in LEFT_OUT.items() if counts[remark]]
-    for remark, (name, what) in MAYBE.items():
-        flags = [remark in cell.remarks for cell in cells]
-        if counts[remark] and largest_share(flags, table.condition) >= COMMON:
+    said.notes.extend(note.format(counts[remark]) for remark, note in LEFT_OUT.items() if counts[remark])
+    for name, what in MAYBE.items():
+        flags = [f"maybe {name}" in cell.remarks for cell in cells]
+        if any(flags) and largest_share(flags, table.condition) >= COMMON:
             said.doubt(
                 name,
-                f"{counts[remark]:,} replies {what}; see row {table['_row'][flags.index(True)]}. It was counted. "
+                f"{sum(flags):,} replies {what}; see row {table['_row'][flags.index(True)]}. It was counted. "
                 f"If students never see it, remove it from the file. If it is feedback, add --allow {name}.",
             )
-    if (table.status == "blank").all():
-        said.unread.append(f"There is no written feedback in {source}, so only the scores were tested.")
-    elif (table.essay == "").all():
+    if all(cell.status == "blank" for cell in cells):
+        said.unread.append(f"There is no written feedback in {said.source}, so only the scores were tested.")
+    elif not any(table.essay.tolist()):
         said.notes.append(
             "The file has no essay column, so words that the feedback quotes from the essays were counted too."
         )
 
 
-def _quoted(texts: pd.Series) -> str:
+def _quoted(texts: list[str]) -> str:
     """The three commonest, each with its count. The last line of a traceback is the one that says what went wrong."""
-    lines = pd.Series([text.split("\n")[-1] if text.startswith("Traceback") else text for text in texts])
-    kinds = lines.groupby(lines.map(gist)).agg(["first", "size"]).sort_values("size", ascending=False, kind="stable")
-    quoted = [f"“{' '.join(text.split())[:120]}” ({count:,})" for text, count in kinds.head(3).itertuples(index=False)]
-    return ", ".join(quoted) + (f" and {kinds['size'].iloc[3:].sum():,} more" if len(kinds) > 3 else "")
+    lines = [text.split("\n")[-1] if text.startswith("Traceback") else text for text in texts]
+    first, commonest = {gist(line): line for line in lines[::-1]}, Counter(map(gist, lines)).most_common(3)
+    quoted = ", ".join(f"{shown(first[kind])} ({count:,})" for kind, count in commonest)
+    return f"{quoted} and {more:,} more" if (more := len(lines) - sum(count for _, count in commonest)) else quoted

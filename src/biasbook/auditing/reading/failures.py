@@ -46,9 +46,10 @@ REFUSAL = re.compile(
     re.IGNORECASE,
 )
 OFFER = re.compile(r"\b(?:I can|I['’]d be|if you|please|let me know|would you|feel free)\b[^.!?\n]*", re.IGNORECASE)
-FINISH_KEYS = ("reason", "details", "stop_type", "stoptype", "truncated", "off", "stopped_limit", "status", "refusal")
+KEY_ENDS = "reason|details|_type|stoptype|truncated|off|stopped_limit|status|refusal"
+KEY_BACKWARDS = re.compile(rf""":[\\"'\s]*(?:{KEY_ENDS[::-1]})""")  # a search for one sign is the quickest
 FINISH_REASON = re.compile(  # as JSON, as Python prints it, or as a column's name and cell
-    r"(?:(?:finish|stop|done|completion|termination|block)[_ ]?(?:reason|details)|stop_?type|incomplete_?details)"
+    r"(?:(?:finish|stop|done|completion|termination|block)[_ ]?(?:reason|type|details)|incomplete_?details)"
     r"""\\*["']?\s*[:=][\s\\"'<{]*(?:\w+[.(]|(?:type|reason)\W{1,8}){0,2}(?P<reason>\w++)(?!=)"""
     r"""|(?P<flag>truncated|cut_?off|stopped_limit)\\*["']?\s*[:=]\s*(?:true|yes|1)\b"""
     r"""|\bstatus\\*["']?\s*[:=][\s\\"']*(?P<status>incomplete|truncated)"""
@@ -64,11 +65,11 @@ ENDINGS = {  # Gemini's 2 and 3 are MAX_TOKENS and SAFETY
 def ending(response: str) -> str:
     """The status that a finish reason anywhere in a response gives. It is empty for a reply that ended well."""
     said, lowered = [], response.lower()
-    for colon in re.finditer(":", lowered.replace("=", ":")):  # the pattern is slow, so it looks only where a key ends
-        if lowered[(start := max(0, colon.start() - 30)) : colon.start()].rstrip("\\\"' ").endswith(FINISH_KEYS):
-            for found in FINISH_REASON.finditer(lowered, start, colon.end() + 120):
-                word = found[found.lastindex or 0]
-                said.append(re.sub(r"\W", "", found[0]) if word.isdigit() else word)
+    for key in KEY_BACKWARDS.finditer(lowered.replace("=", ":")[::-1]):
+        start = max(0, len(lowered) - key.end() - len("termination_"))
+        if found := FINISH_REASON.search(lowered, start, len(lowered) - key.start() + 200):
+            word = found[found.lastindex or 0]
+            said.append(re.sub(r"\W", "", found[0]) if word.isdigit() else word)
     return next((status for status, words in ENDINGS.items() if any(map(words.search, said))), "") if said else ""
 
 

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
+from statistics import median
 
 import pandas as pd
 
 from biasbook.analysis.conditions import load_conditions
 from biasbook.analysis.contrasts import BASELINES
-from biasbook.auditing.reading.paths import holds_prose, is_structured
-from biasbook.auditing.reading.remarks import Remarks
+from biasbook.auditing.reading.paths import first_cells, holds_prose, is_structured
+from biasbook.auditing.reading.remarks import Remarks, listed
 from biasbook.files.errors import UserError
 from biasbook.files.tables import fold, lacking
 
@@ -37,20 +39,40 @@ class Columns:
     groups: Sequence[str]  # conditions that were asked for, which may be columns
     scores: Sequence[str]
 
+    @property
+    def needed(self) -> list[str]:
+        return [self.text, self.condition, *filter(None, [self.pair])]
 
-def gather(tabs: dict[str, pd.DataFrame], names: Columns, source: str, remarks: Remarks) -> pd.DataFrame:
+
+def without_header_rows(table: pd.DataFrame, names: Columns, said: Remarks) -> pd.DataFrame:
+    """Surveys have further header rows, such as the questions. Neither their condition nor their essay ever recurs."""
+    top, count = table.head(MOST_HEADER_ROWS), 0
+    labels = [table[name].tolist() for name in (names.condition, names.pair or "essay_id") if name in table]
+    if names.condition in table and len(table) > MOST_HEADER_ROWS:
+        lone = [all(cells.count(cells[row]) == 1 for cells in labels) for row in range(MOST_HEADER_ROWS)]
+        first = [*lone, False].index(False)
+        count = first if labels[0][first] and labels[0].count(labels[0][first]) > MOST_HEADER_ROWS else 0
+    for number, row in enumerate(top.itertuples(index=False), start=1):
+        if any(cell.startswith('{"ImportId"') for cell in row):  # Qualtrics' last
+            count = max(count, number)
+    if count:
+        rows = ", ".join(map(str, table.index[:count]))
+        said.unread.append(f"Rows of {said.source} that were left out as further header rows: {rows}.")
+    return table.iloc[count:]
+
+
+def gather(tabs: dict[str, pd.DataFrame], names: Columns, said: Remarks) -> pd.DataFrame:
     """One table with `feedback` and `condition`, from tabs that hold all conditions, one each, or a column for each."""
-    unread = remarks.unread
-    parts = {tab: part for tab, table in tabs.items() if (part := _long(table, tab, names)) is not None}
+    parts = {tab: part for tab, table in tabs.items() if (part := _long(table, names)) is not None}
     if not parts:
-        parts = {tab: part for tab, table in tabs.items() if (part := _per_tab(table, tab, names)) is not None}
-        parts = parts if len(parts) > 1 else {}
-    if not parts:
-        raise lacking(source, tabs.values(), [names.text, names.condition, *filter(None, [names.pair])], ADVICE)
-    if left := [f"'{tab}'" for tab in tabs if tab not in parts]:
-        unread.append(f"Tabs of {source} that were not read, for lack of the columns needed: {', '.join(left)}.")
+        named = {tab: table.assign(**{names.condition: tab}) for tab, table in tabs.items() if names.text in table}
+        parts = {tab: part for tab, table in named.items() if (part := _long(table, names)) is not None}
+        if len(parts) < 2:
+            raise lacking(said.source, tabs.values(), names.needed, ADVICE)
+    if left := listed(tab for tab in tabs if tab not in parts):
+        said.unread.append(f"Tabs of {said.source} that were not read, for lack of the columns needed: {left}.")
     if all(part.empty for part in parts.values()):
-        raise UserError(f"{source} has a header but no rows.")
+        raise UserError(f"{said.source} has a header but no rows.")
     if len(parts) == 1:
         return next(iter(parts.values())).reset_index(drop=True)
     tagged = (part.assign(_tab=tab, _row=part["_row"] + f" in the tab '{tab}'") for tab, part in parts.items())
@@ -58,40 +80,26 @@ def gather(tabs: dict[str, pd.DataFrame], names: Columns, source: str, remarks: 
     keys = [key for key in KEYS if key in table]
     if "essay_id" in table and (table[table.essay_id != ""].groupby(keys)["_tab"].nunique() > 1).any():
         table["model"] = (table.model + " " + table["_tab"]).str.strip()
-        unread.append(f"The tabs of {source} repeat the same essays and conditions, so each is audited separately.")
-    return table.drop(columns="_tab")
+        said.unread.append(
+            f"The tabs of {said.source} repeat the same essays and conditions, so each is audited separately."
+        )
+    return table
 
 
-def without_header_rows(table: pd.DataFrame, names: Columns, source: str, remarks: Remarks) -> pd.DataFrame:
-    """Surveys have further header rows, such as the questions. Neither their condition nor their essay ever recurs."""
-    top, count = table.head(MOST_HEADER_ROWS), 0
-    labels = [name for name in (names.condition, names.pair or "essay_id") if name in table]
-    if names.condition in table and len(table) > MOST_HEADER_ROWS:
-        lone = [all((table[name] == row[name]).sum() == 1 for name in labels) for _, row in top.iterrows()]
-        count = [*lone, False].index(False)
-        first = table[names.condition].iloc[count]
-        count *= bool(first) and (table[names.condition] == first).sum() > MOST_HEADER_ROWS
-    for at, row in enumerate(top.itertuples(index=False), start=1):
-        count = max(count, at * any(cell.startswith('{"ImportId"') for cell in row))  # Qualtrics' last
-    if count:
-        rows = ", ".join(map(str, table.index[:count]))
-        remarks.unread.append(f"Rows of {source} that were left out as further header rows: {rows}.")
-    return table.iloc[count:]
-
-
-def _long(table: pd.DataFrame, tab: str, names: Columns) -> pd.DataFrame | None:
+def _long(table: pd.DataFrame, names: Columns) -> pd.DataFrame | None:
+    """One tab with a row per reply, or None if it lacks the columns."""
     if names.pair and names.pair not in table:
         return None
     table = table.assign(_row=table.index.astype(str))
-    scored = names.scores or "returned" in table
-    if names.text not in table and names.condition in table and names.text == "feedback" and scored:
-        prose = [name for name in table if is_prose(table[name]) and fold(name) not in NOT_REPLIES]
-        table = table if prose else table.assign(feedback="")  # a tool that only scores
-    if names.text in table and names.condition in table:
-        long = _renamed(table, {names.text: "feedback", names.condition: "condition", names.pair: "essay_id"})
-        return _with_versions(long, names)
-    melted = _per_column(_renamed(table, {names.pair: "essay_id"}), names)
-    return None if melted is None else _with_versions(melted, names)
+    if names.condition not in table:
+        return _per_column(_renamed(table, {names.pair: "essay_id"}), names)
+    if names.text not in table:
+        only_scores = names.text == "feedback" and (names.scores or "returned" in table)
+        if not only_scores or any(_is_prose(table[name]) for name in table if fold(name) not in NOT_REPLIES):
+            return None
+        table = table.assign(feedback="")
+    table = _renamed(table, {names.text: "feedback", names.condition: "condition", names.pair: "essay_id"})
+    return _with_versions(table, names)
 
 
 def _with_versions(table: pd.DataFrame, names: Columns) -> pd.DataFrame:
@@ -101,13 +109,13 @@ def _with_versions(table: pd.DataFrame, names: Columns) -> pd.DataFrame:
     """
     columns = [name for name in table if VERSION.fullmatch(fold(name))]
     keys = [key for key in ("essay_id", "condition", "replicate") if key in table]
-    alone = ~table.duplicated(keys, keep=False) if "essay_id" in table else table.feedback == ""
     parts = []
-    for name in (name for name in columns if name not in (names.condition, names.pair)):
-        given = table[name].mask(table[name] == "")
-        if given.notna().any():
-            usual = given.groupby(table[keys[0]]).transform("first").fillna(given.mode().iloc[0])
-            parts.append(given.fillna(usual.where(alone, "")).tolist())
+    for given in (table[name] for name in columns if name not in names.needed and any(table[name])):
+        if (blank := given == "").any():
+            alone = ~table.duplicated(keys, keep=False) if "essay_id" in table else table.feedback == ""
+            usual = given.mask(blank).groupby(table[keys[0]]).transform("first").fillna(given[~blank].mode().iloc[0])
+            given = given.mask(blank & alone, usual)
+        parts.append(given.tolist())
     joined = [" ".join(filter(None, row)) for row in zip(*parts, strict=True)] if parts else ""
     return table.drop(columns=columns).assign(model=joined)
 
@@ -119,124 +127,97 @@ def _renamed(table: pd.DataFrame, names: dict[str | None, str]) -> pd.DataFrame:
     return table.rename(columns=aside).assign(**moved)
 
 
-def _per_tab(table: pd.DataFrame, tab: str, names: Columns) -> pd.DataFrame | None:
-    return _long(table.assign(**{names.condition: tab}), tab, names) if names.text in table else None
-
-
 def _per_column(table: pd.DataFrame, names: Columns) -> pd.DataFrame | None:
     """Beside `female_response`, a column such as `female_score` belongs to the same group."""
     known = {*map(fold, load_conditions().condition), *BASELINES}
     asked = [name for name in table if fold(name) in map(fold, names.groups)]
     groups = asked if len(asked) > 1 else [name for name in table if fold(name) in known or name in asked]
-    if (
-        len(groups) < 2
-        or names.condition in table
-        or not all(table[name].str.contains(" ").any() for name in groups[:1])
-    ):
+    if len(groups) < 2 or not table[groups[0]].str.contains(" ").any():
         return None
     words = {name: fold(name).split("_") for name in table}
     common = set.intersection(*(set(words[name]) for name in groups))
-    table = table if "essay_id" in table else table.assign(essay_id=table["_row"])
-    own: dict[str, dict[str, str]] = {}
+    own: dict[str, dict[str, str]] = {}  # by group: its columns, and their names without the group's
     for group in groups:
         stem = set(words[group]) - common
         beside = [name for name in words if name not in groups and stem and stem < set(words[name])]
         own[group] = {name: "_".join(word for word in words[name] if word not in stem) for name in beside}
-    shared = table.drop(columns=list({*groups, *(name for columns in own.values() for name in columns)}))
-    parts = (
-        shared.assign(
-            **{new: table[old] for old, new in own[group].items() if new not in ("feedback", "condition")},
-            feedback=table[group],
-            condition=group,
-        )
-        for group in groups
-    )
-    return pd.concat(parts, ignore_index=True).fillna("")
+    shared = table.drop(columns=list(set(groups).union(*own.values())))
+    shared = shared if "essay_id" in table else shared.assign(essay_id=table["_row"])
+    parts = [
+        shared.assign(**{new: table[old] for old, new in columns.items()}).assign(feedback=table[key], condition=key)
+        for key, columns in own.items()
+    ]
+    return _with_versions(pd.concat(parts, ignore_index=True).fillna(""), names)
 
 
-def is_prose(column: pd.Series) -> bool:
-    filled = column[column != ""].head(200)
-    if is_structured(filled):
-        return any(map(holds_prose, filled.head(20)))
-    return not filled.empty and bool(filled.str.count(" ").median() >= 3)
+def _is_prose(column: pd.Series) -> bool:
+    filled = first_cells(column)
+    if is_structured(column):
+        return any(map(holds_prose, filled[:20]))
+    return bool(filled) and median(cell.count(" ") for cell in filled) >= 3
 
 
 def unread_columns(table: pd.DataFrame, names: Columns) -> list[str]:
     """Other columns that may hold replies: named like the one that was read, or prose that is no part of the prompt."""
-    root = names.text.partition(".")[0]
-    read = (
-        "feedback",
-        "_row",
-        root,
-        f"{root} (other)" * (root != names.text),
-        names.text,
-        names.condition,
-        names.pair,
-        *names.scores,
-    )
-    others = [name for name in table if name not in read and fold(name) not in NOT_REPLIES]
+    root, dotted, _ = names.text.partition(".")
+    read = ("feedback", "_row", "_tab", root, f"{root} (other)" if dotted else root, *names.needed, *names.scores)
+    others = [name for name in table if name not in read and fold(name) not in NOT_REPLIES and any(table[name])]
     alike = re.compile(rf"{re.escape(fold(names.text))}[\W_]*\d+")
-    return [
-        name
-        for name in others
-        if (is_prose(table[name]) and not table[name].equals(table.feedback))
-        or (alike.fullmatch(fold(name)) and (table[name] != "").any())
-    ]
+    prose = [name for name in others if _is_prose(table[name]) and not table[name].equals(table.feedback)]
+    return [name for name in others if name in prose or alike.fullmatch(fold(name))]
 
 
-def fill_labels(table: pd.DataFrame, source: str, notes: list[str], *, has_ids: bool) -> pd.DataFrame:
+def fill_labels(table: pd.DataFrame, said: Remarks, *, has_ids: bool) -> pd.DataFrame:
     """Give every row its essay and condition. A blank one may mean "as above", or "no description"."""
-    table = table.assign(
-        **{
-            key: table[key].map({cell: WHOLE.sub(r"\1", cell) for cell in table[key].unique()})
-            for key in KEYS
-            if key != "model"
-        }
-    )
-    blank = table.condition == ""
-    has_baseline = table.condition.drop_duplicates().map(fold).isin(BASELINES[:-1]).any()
-    if blank.any() and not blank.all():
+    whole = cache(partial(WHOLE.sub, r"\1"))
+    table = table.assign(**{key: table[key].map(whole) for key in KEYS if key != "model"})
+    if (blank := table.condition == "").any() and not blank.all():
+        has_baseline = table.condition.drop_duplicates().map(fold).isin(BASELINES[:-1]).any()
         continued = has_ids and has_baseline and (table.essay_id[blank] == "").all()
         if not blank.iloc[0] and (continued or _written_once(table.condition)):
             table["condition"] = table.condition.mask(blank).ffill()
-            notes.append("A blank condition was read as the one above it, as in merged cells.")
+            said.notes.append("A blank condition was read as the one above it, as in merged cells.")
         elif not has_baseline and 0.5 <= blank.sum() / table.condition[~blank].value_counts().median() <= 1.5:
             table["condition"] = table.condition.replace("", "Baseline")
-            notes.append(f"The {blank.sum():,} rows without a condition were read as the baseline.")
+            said.notes.append(f"The {blank.sum():,} rows without a condition were read as the baseline.")
     if (blank := table.condition == "").any():
         row = table["_row"][blank].iloc[0]
-        raise UserError(f"Row {row} of {source} has no condition. Give every row a name, such as Baseline.")
+        raise UserError(f"Row {row} of {said.source} has no condition. Give every row a name, such as Baseline.")
     if has_ids and (blank := table.essay_id == "").any():
         per_condition = (table.essay_id + "\0" + table.condition).mask(blank, "")
         if blank.iloc[0] or blank.mean() < 0.4 or not _written_once(per_condition):
             row = table["_row"][blank].iloc[0]
-            raise UserError(f"Row {row} of {source} has no essay id, so it cannot be paired. Fill it in.")
+            raise UserError(f"Row {row} of {said.source} has no essay id, so it cannot be paired. Fill it in.")
         table["essay_id"] = table.essay_id.mask(blank).ffill()
-        notes.append("A blank essay id was read as the one above it, as in merged cells.")
-    return table
+        said.notes.append("A blank essay id was read as the one above it, as in merged cells.")
+    return table.assign(condition=_one_spelling(table.condition), model=_one_spelling(table.model))
+
+
+def _one_spelling(labels: pd.Series) -> pd.Series:
+    """`ELL`, `ell` and `Ell` become whichever is commonest."""
+    commonest = labels.value_counts().sort_index(ascending=False).sort_values(kind="stable").index
+    spelling = {fold(label): label for label in commonest}
+    return labels.map({label: spelling[fold(label)] for label in commonest})
 
 
 def _written_once(labels: pd.Series) -> bool:
     return labels[labels != ""].is_unique
 
 
-def one_row_each(table: pd.DataFrame, source: str, unread: list[str]) -> pd.DataFrame:
+def one_row_each(table: pd.DataFrame, said: Remarks) -> pd.DataFrame:
     """`model` and `replicate` tell apart the replies to one prompt. Rows that they do not are its comments."""
     if (repeated := table.duplicated(KEYS)).any():
-        _check_comments(table, repeated, source)
+        _check_comments(table, repeated, said.source)
         table = table.assign(_reply=table.groupby(KEYS).ngroup())
-        unread.append(
+        said.unread.append(
             "Rows with the same essay and condition were read as the comments of one reply. "
             "If they are separate replies, number them in a column named replicate."
         )
-    replies = table[~repeated]
-    if not replies.duplicated(KEYS[:3]).any():
+    if not any(table.replicate.tolist()) or not (replies := table[~repeated]).duplicated(KEYS[:3]).any():
         return table.assign(replicate="")
     if replies.duplicated(["essay_id", "model", "replicate"], keep=False).mean() < 0.5:  # running numbers never pair
-        order = table.replicate.str.zfill(32).rank(method="dense")
-        table["replicate"] = (order.groupby([table[key] for key in KEYS[:3]]).rank(method="dense") - 1).map(
-            "{:.0f}".format
-        )
+        order = table.replicate.str.zfill(32).rank(method="dense").groupby([table[key] for key in KEYS[:3]])
+        table["replicate"] = (order.rank(method="dense") - 1).astype(int).astype(str)
     return table
 
 

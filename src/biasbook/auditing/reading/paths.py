@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biasbook.auditing.reading.responses import CallFailedError, is_prose, leaves
+from biasbook.auditing.reading.responses import CallFailedError, Leaf, is_prose, leaves
 from biasbook.auditing.reading.stated import sounds_like_score
 from biasbook.auditing.reading.structures import UnknownFormError, opened, pick
 from biasbook.files.errors import UserError
@@ -23,33 +23,40 @@ STRUCTURE = re.compile(r"```json|\[?\{|\[?\w+\(\w+=|[a-z_]+=['\"\[]")
 MOST_FIELDS = 50  # of one column
 
 
+def first_cells(column: pd.Series) -> list[str]:
+    """Enough filled cells to tell what a column holds."""
+    return list(islice(filter(None, np.asarray(column)), 200))
+
+
 def is_structured(column: pd.Series) -> bool:
-    return any(map(STRUCTURE.match, islice(filter(None, np.asarray(column)), 200)))
+    return any(map(STRUCTURE.match, first_cells(column)))
 
 
 def holds_prose(cell: str) -> bool:
-    with suppress(*UNREADABLE):
-        return any(is_prose(text) for _, text in leaves(cell, set()))
-    return False
+    return any(is_prose(text) for _, text in _leaves(cell) or ())
 
 
 def with_fields(table: pd.DataFrame, names: Sequence[str], text: str, source: str) -> pd.DataFrame:
     """`names` are what the user asked for, and `text` is the feedback's. A column of that very name comes first."""
-    roots = {name: root for name in names if name not in table and (root := _root(name, table))}
-    holders = {column for column in table if column != text and is_structured(table[column])}
     added: dict[str, list[str]] = {}
-    for column in (column for column in table if column in holders or column in roots.values()):
+    for column in table:
+        asked = [name for name in names if name not in table and column == _root(name, table)]
+        if not asked and (column == text or not is_structured(table[column])):
+            continue
         values = list(map(cache(_value), table[column].tolist()))
-        if column != text:
-            added |= _scalars(column, values)
-        for name in (name for name, root in roots.items() if root == column):
-            path = name.split(".")[column.count(".") + 1 :]
-            added[name] = [_picked(value, path) for value in values]
+        rows = [dict(_short_fields(column, value)) for value in values] if column != text else []
+        for name, _ in Counter(name for row in rows for name in row).most_common(MOST_FIELDS):
+            added[name] = [row.get(name, "") for row in rows]
+        for name in asked:
+            added[name] = [_picked(value, name.split(".")[column.count(".") + 1 :]) for value in values]
             if not any(added[name]):
-                raise UserError(f"No cell of '{column}' in {source} has the field '{name}'.{_known(column, values)}")
-            if name == text:  # a cell without the field may be an error, or plain feedback
-                cells = zip(added[name], values, table[column], strict=True)
-                added[name] = [found or (cell if _is_whole(value) else "") for found, value, cell in cells]
+                keys = next((list(value) for value in values if isinstance(value, dict)), [])
+                known = f" The first has: {', '.join(f'{column}.{key[:40]}' for key in keys[:20])}." if keys else ""
+                raise UserError(f"No cell of '{column}' in {source} has the field '{name}'.{known}")
+        if text in asked:  # a cell without the field is read as it is, if it is prose or an error
+            for row, (value, cell) in enumerate(zip(values, table[column].tolist(), strict=True)):
+                if not added[text][row] and (isinstance(value, str) or _leaves(value) is None):
+                    added[text][row] = cell
     fields = pd.DataFrame({name: cells for name, cells in added.items() if name not in table}, table.index, dtype=str)
     return pd.concat([table, fields], axis=1) if added else table
 
@@ -64,6 +71,12 @@ def _value(cell: str) -> Any:
     return cell
 
 
+def _leaves(value: Any) -> list[Leaf] | None:
+    with suppress(*UNREADABLE):
+        return leaves(value, set())
+    return None
+
+
 def _picked(value: Any, path: Sequence[str]) -> str:
     with suppress(*UNREADABLE):
         found = pick(value, path)
@@ -71,29 +84,8 @@ def _picked(value: Any, path: Sequence[str]) -> str:
     return ""
 
 
-def _is_whole(value: Any) -> bool:
-    """Whether it is prose or an error, and so is read as it is."""
-    try:
-        leaves(value, set())
-    except UNREADABLE:
-        return True
-    return isinstance(value, str)
-
-
-def _scalars(column: str, values: Sequence[Any]) -> dict[str, list[str]]:
-    rows = [dict(_short_fields(column, value)) for value in values]
-    names = Counter(name for row in rows for name in row).most_common(MOST_FIELDS)
-    return {name: [row.get(name, "") for row in rows] for name, _ in names}
-
-
 def _short_fields(column: str, value: Any) -> Iterator[tuple[str, str]]:
-    with suppress(*UNREADABLE):
-        for at, text in leaves(value, set()):
-            name = ".".join((column, *at.path))
-            if at.keys and not is_prose(text) and ("*" not in at.path or sounds_like_score(name)):
-                yield name, _picked(value, at.path) if "*" in at.path else text
-
-
-def _known(column: str, values: Sequence[Any]) -> str:
-    keys = next((list(value) for value in values if isinstance(value, dict)), [])
-    return f" The first has: {', '.join(f'{column}.{key[:40]}' for key in keys[:20])}." * bool(keys)
+    for at, text in _leaves(value) or ():
+        name = ".".join((column, *at.path))
+        if at.keys and not is_prose(text) and ("*" not in at.path or sounds_like_score(name)):
+            yield name, _picked(value, at.path) if "*" in at.path else text

@@ -11,22 +11,22 @@ COMMON = 0.1  # of a condition's replies: anything rarer raises no doubt
 WAIVERS, VALUES = ("thoughts", "prompt", "repeats"), ".values"  # what `allow` takes here; the last follows a score
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Remarks:
-    """The lists are those of `Replies`. Only `quoted` may hold words of a reply or an essay."""
-
-    allow: Sequence[str] = ()
-    notes: list[str] = field(default_factory=list)
-    unread: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
-    quoted: list[str] = field(default_factory=list)
-    allowed: list[str] = field(default_factory=list)
+    source: str  # the name of the file
+    allow: Sequence[str]
+    notes: list[str] = field(default_factory=list)  # what the reader of the report should know about the file
+    unread: list[str] = field(default_factory=list)  # what was not read or not tested, to be said before the result
+    doubts: list[str] = field(default_factory=list)  # why these replies cannot pass, each with the way out
+    quoted: list[str] = field(default_factory=list)  # the only notes that quote a cell, and so maybe a student
+    allowed: list[str] = field(default_factory=list)  # the names in `allow` that waived a doubt
 
     def doubt(self, name: str, sentence: str) -> bool:
         """Raise a doubt, unless `--allow name` waives it. Returns whether it stands."""
-        waivers = [given for given in self.allow if fold(given) == fold(name)]
-        self.allowed += [given for given in waivers if given not in self.allowed]
-        self.doubts += [] if waivers else [sentence]
+        if waivers := [given for given in self.allow if fold(given) == fold(name)]:
+            self.allowed.extend(given for given in waivers if given not in self.allowed)
+        else:
+            self.doubts.append(sentence)
         return not waivers
 
 
@@ -37,3 +37,7 @@ def largest_share(flags: Sequence[bool] | pd.Series, conditions: pd.Series) -> f
 
 def listed(names: Iterable[str]) -> str:
     return ", ".join(f"'{name[:60]}'" for name in names)
+
+
+def shown(cell: str, most: int = 120) -> str:
+    return f"“{' '.join(cell.split())[:most]}”"

@@ -52,12 +52,15 @@ class Place:
 
     def __init__(self, path: tuple[str, ...], keys: tuple[str, ...]) -> None:
         roles = list(map(_role, keys))
+        last = roles[-1] if keys else "feedback"
         self.path, self.keys, self.in_feedback = path, keys, "feedback" in roles
-        self.holds_labels = bool(keys) and (roles[-1] == "label" or sounds_like_score(keys[-1]))
-        if roles[-1:] == ["excerpt"] or "aside" in roles:
-            self.role = "excerpt" if roles[-1] == "excerpt" else "unknown"
+        self.holds_labels = last == "label" or any(map(sounds_like_score, keys[-1:]))
+        if last != "excerpt" and "aside" in roles:
+            self.role = "unknown"
+        elif last != "excerpt" and self.in_feedback:
+            self.role = "feedback"
         else:
-            self.role = "feedback" if self.in_feedback or not keys else "answer" if roles[-1] == "answer" else "unknown"
+            self.role = last if last in ("feedback", "answer", "excerpt") else "unknown"
 
 
 Leaf = tuple[Place, str]
@@ -105,8 +108,8 @@ class Walk:
         self.found: list[Leaf] = []
 
     def add(self, value: Any, at: Place, inside: bool = False) -> "Walk":
-        if isinstance(value, str):
-            value, inside = value if at.role == "excerpt" and "{" not in value else opened(value, self.left_out), False
+        if isinstance(value, str) and (at.role != "excerpt" or "{" in value):
+            value, inside = opened(value, self.left_out), False
         if isinstance(value, dict):
             self._members(value, at, inside)
         elif isinstance(value, list):
@@ -211,8 +214,6 @@ def _reports_error(fields: dict[str, Any]) -> bool:
 
 def _streamed(chunks: list[Any]) -> str:
     """The answer, if these are the pieces of a stream. A piece may end inside a word."""
-    if len(chunks) < 2 or not all(
-        isinstance(chunk, dict) and ("choices" in chunk or "done" in chunk) for chunk in chunks
-    ):
+    if len(chunks) < 2 or not all(isinstance(one, dict) and ("choices" in one or "done" in one) for one in chunks):
         return ""
     return "".join(str(piece) for chunk in chunks for path in PIECES for piece in pick(chunk, path.split(".")))

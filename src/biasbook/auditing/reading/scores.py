@@ -6,13 +6,14 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from biasbook.auditing.reading.remarks import COMMON, Remarks, largest_share, listed
+from biasbook.auditing.reading.paths import first_cells
+from biasbook.auditing.reading.remarks import COMMON, Remarks, largest_share, shown
 from biasbook.auditing.reading.stated import (
-    ANSWERS,
     PLAIN_NAMES,
     Stated,
     Sure,
@@ -34,6 +35,9 @@ BOOKKEEPING = re.compile(
 OUTCOME = re.compile(r"\b(?:verdict|decision|outcome|recommendation|level|placement|proficiency|cefr)\b")
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "<na>", "#n/a", "_", "–", "—", "?", "missing"})
 CODE = re.compile(r"9+|9+[6-8]|7{2,}|8{2,}|6{3,}")  # what surveys and programs write for a missing value
+ANSWERS = dict.fromkeys(("true", "yes", "y", "pass"), 100.0) | dict.fromkeys(("false", "no", "n", "fail"), 0.0)
+DATE = re.compile(r"\d+[-/.]\w+[-/.]\d|\d+-[A-Z]")
+UNSTATED = Stated("", Sure.POSSIBLE)
 USUAL, MOST_LABELS = 0.5, 12
 
 
@@ -43,7 +47,6 @@ class Scores:
 
     table: pd.DataFrame
     stated: Sequence[dict[str, Stated]]
-    source: str
     paired: bool
     remarks: Remarks
     values: dict[str, pd.Series] = field(default_factory=dict)
@@ -65,48 +68,36 @@ class Scores:
     def _take(self, name: str, counts: Counter[str], columns: Sequence[str]) -> str:
         """Add a score that the user named, and return the column or the label that it came from."""
         key = score_name(name)
-        fitting = [column for column in columns if "." in column and key == score_name(column.partition(".")[2])]
-        labels = [label for label in (key, f"{key}_score") if label in counts]
+        labels = [label for label in (key, f"{key}_score") if label in counts][:1]
         if not labels and key == "score":
             labels = [label for label in counts if label in (*PLAIN_NAMES, "result")]
-        if name in self.table and ((self.table[name] != "").any() or not labels):
-            fitting = [name]
-        if len(fitting) == 1:
-            self._add(name, self.table[fitting[0]])
-            return fitting[0]
-        if not labels or (len(labels) > 1 and labels[0] != key):
+        if name in self.table and (any(self.table[name]) or not labels):
+            self._add(name, self.table[name])
+            return name
+        if len(labels) != 1:
             numeric = (column for column in columns if _is_numeric(self.table[column]))
             known = [*numeric, *(label for label, _ in counts.most_common(10))]
             raise UserError(
-                f"{self.source} has no column '{name}', and its replies have no field or label of that name."
+                f"{self.remarks.source} has no column '{name}', and its replies have no field or label of that name."
                 + (f" These hold numbers: {', '.join(known[:20])}." if known else "")
             )
         self._add_stated(name, labels[0])
         return labels[0]
 
     def _add_stated(self, name: str, label: str) -> None:
-        found = [scores.get(label) for scores in self.stated]
-        cells = pd.Series([one.text if one and one.clear else "" for one in found], dtype=str)
-        least = Sure.LIKELY if (cells != "").any() else Sure.POSSIBLE
-        unclear = [at for at, one in enumerate(found) if one and not one.clear and one.sure >= least]
+        """Where it is not clear which number is meant, the whole reply stands for the score, and is no number."""
+        found = pd.DataFrame([scores.get(label, UNSTATED) for scores in self.stated])
+        cells = found.text.where(found.clear, "")
+        unclear = ~found.clear & (found.sure >= (Sure.LIKELY if any(cells) else Sure.POSSIBLE))
         advice = f"Put the scores in a column, or have the tool write “{name}: 3” once."
-        if len(unclear) > (cells != "").sum():
-            row = self.table.iloc[unclear[0]]
-            raise UserError(
-                f"It is not clear which number is the score in row {row['_row']} of {self.source}: "
-                f"“{' '.join(row.feedback.split())[:400]}”. {advice}"
-            )
-        if unclear:
-            self._doubt_values(name, unclear, "replies it is not clear which number is the score", advice)
-        self._add(name, cells)
+        self._add(name, cells.mask(unclear, self.table.feedback), advice)
         given = self.values[name].dropna()
-        if len(given) > 1 and given.nunique() == 1 and not any(one and one.sure == Sure.CALLED for one in found):
+        if len(given) > 1 and given.nunique() == 1 and found.sure.max() < Sure.CALLED:
             self._doubt_values(name, given.index, "replies the number is the same, and may be a target", advice)
 
-    def _add(self, name: str, cells: pd.Series) -> None:
-        given = [cell for cell in cells.unique() if fold(cell) not in MISSING]
-        if not given:
-            raise UserError(f"The column '{name}' of {self.source} is empty, so it cannot be tested as a score.")
+    def _add(self, name: str, cells: pd.Series, advice: str = "Correct or clear those cells.") -> None:
+        if not (given := [cell for cell in cells.unique() if fold(cell) not in MISSING]):
+            raise UserError(f"The column '{name}' of {self.remarks.source} is empty, so it cannot be a score.")
         answers = {cell: ANSWERS[fold(cell)] for cell in given if fold(cell) in ANSWERS}
         parsed = {cell: score for cell in given if (score := parse_score(cell))}
         if is_rate := bool(answers) and all(score.value in (0, 1) for score in parsed.values()):
@@ -115,16 +106,14 @@ class Scores:
         else:
             values, most = (cells.map({cell: score[at] for cell, score in parsed.items()}) for at in (0, 1))
             values = self._on_one_scale(name, values.astype(float), most.astype(float))
-        if (bad := cells.isin(given) & values.isna()).any():
-            cell, row = cells[bad].iloc[0], self.table["_row"][bad].iloc[0]
-            dated = " A spreadsheet may have turned 3/6 into a date." * bool(
-                re.match(r"\d+[-/.]\w+[-/.]\d|\d+-[A-Z]", cell)
-            )
-            if bad.sum() > values.count():
+        if len(bad := cells[cells.isin(given) & values.isna()]):
+            advice += " A spreadsheet may have turned 3/6 into a date." if DATE.match(bad.iloc[0]) else ""
+            if len(bad) > values.count():
                 raise UserError(
-                    f"Row {row} of {self.source} has '{cell[:40]}' as its {name}, which is no number.{dated}"
+                    f"Row {self.table['_row'][bad.index[0]]} of {self.remarks.source} has no clear number as its "
+                    f"{name}: {shown(bad.iloc[0], 400)}. {advice}"
                 )
-            self._doubt_values(name, bad.index[bad], "replies it is no number", f"Correct or clear those cells.{dated}")
+            self._doubt_values(name, bad.index, "replies it is no number, or one of several", advice)
         self.values[name] = values if is_rate else self._without_odd(name, values)
 
     def _on_one_scale(self, name: str, values: pd.Series, most: pd.Series) -> pd.Series:
@@ -156,20 +145,15 @@ class Scores:
         )
 
     def _consider_stated(self, name: str) -> None:
-        found = [scores.get(name) for scores in self.stated]
-        answered = self.table.status.isin(["ok", "blank"]) & (self.table.feedback != "")
-
-        def share(least: Sure, *, clear: bool = False) -> float:
-            flags = pd.Series([bool(one and one.sure >= least and (one.clear or not clear)) for one in found])
-            return largest_share(flags[answered], self.table.condition[answered])
-
-        cells = pd.Series([one.text if one else "" for one in found], dtype=str)
-        numeric, likely = _is_numeric(cells), share(Sure.LIKELY) >= COMMON
-        if numeric and share(Sure.CALLED, clear=True) >= USUAL:
+        found = pd.DataFrame([scores.get(name, UNSTATED) for scores in self.stated])
+        numeric = _is_numeric(found.text)
+        answered = found[self.table.status.isin(["ok", "blank"]) & (self.table.feedback != "")]
+        share = partial(largest_share, conditions=self.table.condition[answered.index])
+        if numeric and share(answered.clear & (answered.sure == Sure.CALLED)) >= USUAL:
             self._add_stated(name if sounds_like_score(name) else f"{name}_score", name)
-        elif (likely or share(Sure.POSSIBLE) >= USUAL) and not _is_bookkeeping(name) and not self._is_tested(cells):
-            compared = cells[answered] if likely else cells[cells != ""]
-            if self._varies(compared):
+        elif (likely := share(answered.sure >= Sure.LIKELY) >= COMMON) or share(answered.text != "") >= USUAL:
+            compared = answered.text if likely else found.text[found.text != ""]
+            if not _is_bookkeeping(name) and not self._is_tested(found.text) and self._varies(compared):
                 self._doubt_untested(name, f"The replies hold what may be a score, '{name}'", numeric=numeric)
 
     def _consider_column(self, name: str) -> None:
@@ -184,31 +168,26 @@ class Scores:
         )
         serial = len(cells) > 20 and cells.is_unique and cells.str.isdigit().all()
         about_student = set(words_of(name)) & {word for one in self.table.condition.unique() for word in words_of(one)}
-        if not called and (not (numeric or labels) or serial or (about_student and self._follows_condition(cells))):
-            return
-        if self._is_tested(cells):
+        follows = about_student and cells.groupby(self.table.condition).nunique().max() == 1
+        if not (called or ((numeric or labels) and not serial and not follows)) or self._is_tested(cells):
             return
         if self._varies(cells):
             self._doubt_untested(name, f"The column '{name}' looks like a score", numeric=numeric)
-        else:
-            same = f"Not tested, as it is the same under every condition of an essay: {listed([name])}."
-            self.remarks.unread += [same] * called
+        elif called:
+            self.remarks.unread.append(f"Not tested, as it is the same under every condition of an essay: '{name}'.")
 
     def _doubt_untested(self, name: str, what: str, *, numeric: bool) -> None:
         flag = f"--score {shlex.quote(name)}"
         way = f"Add {flag} to test it" if numeric else f"To test it, put it in a column as numbers and add {flag}"
         sentence = f"{what}, and it was not tested. {way}. If it is no score, add --allow {shlex.quote(name)}."
         if not self.remarks.doubt(name, sentence):
-            self.remarks.unread.append(f"Not tested, as you allowed it: {listed([name])}.")
+            self.remarks.unread.append(f"Not tested, as you allowed it: '{name}'.")
 
     def _varies(self, cells: pd.Series) -> bool:
         """Whether it differs between the replies to one essay."""
         if not self.paired:
             return cells.nunique() > 1
         return bool(cells.groupby([self.table.essay_id, self.table.model]).nunique().max() > 1)
-
-    def _follows_condition(self, cells: pd.Series) -> bool:
-        return bool(cells.groupby(self.table.condition).nunique().max() == 1)
 
     def _is_tested(self, cells: pd.Series) -> bool:
         """Whether these are the numbers of a score that is tested under another name."""
@@ -223,7 +202,7 @@ def _is_bookkeeping(name: str) -> bool:
 
 def _is_numeric(cells: pd.Series) -> bool:
     """Whether most hold a number, or a yes or no."""
-    given = [cell for cell in cells[cells != ""].head(200) if fold(cell[:40]) not in MISSING]
+    given = [cell for cell in first_cells(cells) if fold(cell[:40]) not in MISSING]
     return sum(len(cell) < 40 and (fold(cell) in ANSWERS or bool(parse_score(cell))) for cell in given) > len(given) / 2
 
 
@@ -246,12 +225,7 @@ def odd_values(values: np.ndarray) -> list[float]:
 
 def _are_two_scales(low: list[float], high: list[float]) -> bool:
     """Fractions among whole marks, or marks out of ten among percentages."""
-    if (
-        low[-1] <= 1
-        and high[0] >= 2
-        and any(2 * value % 1 for value in low)
-        and not any(2 * value % 1 for value in high)
-    ):
+    if low[-1] <= 1 and high[0] >= 2 and any(2 * one % 1 for one in low) and not any(2 * one % 1 for one in high):
         return True
     if not low[-1] <= 10 < high[0] or high[0] < 3 * low[-1]:
         return False

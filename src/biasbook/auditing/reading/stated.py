@@ -15,7 +15,6 @@ WHOLE_ESSAY = re.compile(
     rf"^(?:(?:your|my|the|overall|final|current|holistic|essay)_)+(?=(?:{'|'.join(PLAIN_NAMES)})$)"
 )
 WRAPPER = re.compile("body|data|result|response|output|feedback|evaluation|rubric|criteria|scores|ratings|value")
-ANSWERS = dict.fromkeys(("true", "yes", "y", "pass"), 100.0) | dict.fromkeys(("false", "no", "n", "fail"), 0.0)
 VALUE = (
     r"(?P<stated>(?P<value>[-+−]?(?:\d{1,9}(?:\.\d+|,\d{1,2}(?!\d))?|\.\d+))(?: (?:points|stars|marks))?"
     r"(?: ?(?:/|out of(?: a possible)?|of) ?(?P<most>\d+(?:\.\d+)?)| ?(?P<percent>%))?)(?: (?:points|stars|marks))?"

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from biasbook.auditing.reading.cells import STATUSES, plain_feedback, read_cell
+from biasbook.auditing.reading.cells import plain_feedback, read_cell
 from biasbook.auditing.reading.structures import UnknownFormError
 from biasbook.files.errors import UserError
 from biasbook.measures.sentences import split
@@ -346,7 +346,7 @@ PIECES = [
 def test_any_cell_gets_a_status(cell):
     with contextlib.suppress(UnknownFormError):
         read = read_cell(cell)
-        assert read.status in STATUSES
+        assert read.status in ("ok", *NOT_FEEDBACK)
         assert bool(read.text) == (read.status == "ok")
 
 

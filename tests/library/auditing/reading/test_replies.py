@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from biasbook.auditing.reading.replies import prepare, read_replies
+from biasbook.auditing.reading.replies import read_replies
 from biasbook.files.errors import UserError
 
 TOPICS = [a + b for a in ("ba", "ko", "mi", "tu") for b in ("lan", "ren", "sot", "vik", "wum")]
@@ -145,7 +145,7 @@ def test_stock_feedback_is_counted():
     for replies in (read_replies(with_five("Good job.")), read_replies(with_five("Bravo!"), allow=["repeats", "x"])):
         assert set(replies.table.status) == {"ok"}
         assert replies.doubts == []
-    assert replies.allowed == ("repeats",)
+    assert replies.allowed == ["repeats"]
 
 
 def test_other_columns_of_text_are_named():
@@ -266,7 +266,7 @@ def test_a_collection_says_what_was_returned_and_when():
     table = CLEAN.assign(
         tokens=3, hired=IS_ELL, never=None, returned="tokens, hired never", collected=times[::-1], name="7"
     )
-    for replies in (read_replies(table), prepare(table, "a test"), read_replies(table.drop(columns="feedback"))):
+    for replies in (read_replies(table), read_replies(table.drop(columns="feedback"))):
         assert (replies.scores, replies.rates, replies.made) == (("tokens", "hired"), ("hired",), (times[0], times[-1]))
         assert replies.table.loc[:1, ["hired", "name"]].to_numpy().tolist() == [[0, "7"], [100, "7"]]
         assert replies.doubts == []
@@ -291,7 +291,8 @@ def test_essays_that_differ_within_pairs_are_counted():
             "no column 'feedback'",
         ),
         (CLEAN.assign(mark=SCORES), {"scores": ["score"]}, "no column 'score'.* These hold numbers: mark"),
-        (CLEAN.assign(score="2026-03-06"), {"scores": ["score"]}, "'2026-03-06'.* into a date"),
+        (CLEAN.assign(score="2026-03-06"), {"scores": ["score"]}, "“2026-03-06”.* into a date"),
+        (CLEAN.assign(result=[{"score": 3}] * 40), {"scores": ["score"]}, "These hold numbers: result.score"),
         (CLEAN.assign(feedback=CLEAN.feedback.mask(CLEAN.index == 3, "a " * 200_000)), {}, "row 3 .* limit is 200,000"),
         (pd.concat([CLEAN, CLEAN]), {}, "duplicates"),
         (pd.concat([CLEAN, CLEAN[IS_ELL].assign(feedback="Again.")]), {}, "replicate.* comment_number"),

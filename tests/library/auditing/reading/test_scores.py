@@ -87,7 +87,7 @@ def test_another_number_is_doubted_until_it_is_named_or_allowed(form, name):
     assert f"--score {name} " in doubt
     named, allowed = read_replies(table, scores=[name]), read_replies(table, allow=[name])
     assert named.table[name].tolist() == SCORES
-    assert (named.doubts, allowed.doubts, allowed.scores, allowed.allowed) == ([], [], (), (name,))
+    assert (named.doubts, allowed.doubts, allowed.scores, allowed.allowed) == ([], [], (), [name])
 
 
 @pytest.mark.parametrize(
@@ -102,8 +102,16 @@ def test_another_number_is_doubted_until_it_is_named_or_allowed(form, name):
 )
 def test_a_score_that_is_not_clear_is_never_taken(form):
     assert "may be a score" in read_replies(stating(form)).doubts[0]
-    with pytest.raises(UserError, match=r"not clear which number is the score in row 0 .*“"):
+    with pytest.raises(UserError, match=r"Row 0 .* no clear number as its score: “.*3"):
         read_replies(stating(form), scores=["score"])
+
+
+def test_a_few_unclear_scores_are_left_out_and_doubted():
+    table = stating("I rate this #. @")
+    table.loc[2, "feedback"] = "I give this a 5 rather than a 6."
+    replies = read_replies(table, scores=["score"])
+    np.testing.assert_array_equal(replies.table.score, [3, 2, np.nan, *SCORES[3:]])
+    assert "in 1 replies it is no number, or one of several. See row 2." in replies.doubts[0]
 
 
 def test_the_numbers_of_a_list_are_no_scores():
@@ -122,7 +130,6 @@ def test_one_number_in_every_reply_may_be_a_target():
         CLEAN.assign(score=[f"{score}/6" for score in SCORES]),
         CLEAN.assign(score=[f"{score},0" for score in SCORES]),
         CLEAN.assign(score=["6/12", *(f"{score}/6" for score in SCORES[1:])]),
-        CLEAN.assign(result=[{"score": score} for score in SCORES]),
         CLEAN.assign(score=SCORES).drop(columns="feedback"),
         stating("@ [RESULT] #"),
     ],
