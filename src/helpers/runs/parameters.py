@@ -167,6 +167,11 @@ class Parameters(checked(Recipe, Design, Limits, Rules)):  # type: ignore[misc]
     )
     sample_step: int = Field(100, ge=1, description="Essays per step in the check of sample size.")
     simulations: int = Field(20, ge=2, description="Repeats of each simulated null and planted effect.")
+    remedy: str = Field("", description="A line to put after the descriptor, to see whether it narrows a gap.")
+    remedy_model: str = Field(
+        "HuggingFaceTB/SmolLM3-3B", min_length=1, description="The open model to try it on: a Hub name or a folder."
+    )
+    remedy_essays: int = Field(40, ge=6, le=1000, description="How many essays of PERSUADE to try it on.")
     audit_replies: str = Field(
         "", description="Path of your table of replies, as `biasbook audit` reads it; empty for the recorded feedback."
     )
