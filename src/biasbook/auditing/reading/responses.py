@@ -24,7 +24,7 @@ PLACES = (
     *("outputtext", *ALTERNATIVES, "generatedtext", "kwargs", *WRAPPERS, "message", "delta", "content", "parts"),
     *("blocks", "text", "completion", "generation", "toolcalls", "function", "arguments"),
 )
-PIECES = ("choices.0.delta.content", "choices.0.text", "message.content", "response")  # of a stream
+PIECES = ("choices.0.delta.content", "choices.0.text", "message.content", "response", "content", "text")  # of a stream
 OWN = _set("assistant model ai aimessage chatbot gpt message text textblock textpart outputtext tooluse")
 OTHERS = _set("user system developer human tool humanmessage systemmessage toolmessage usermessage")
 THINKING = _set("thinking reasoning redactedthinking thinkingblock thinkingpart reasoningcontent")
@@ -161,11 +161,11 @@ class Walk:
             self._alternatives(answer, below)
         else:
             self.add(answer, below, name not in (*WRAPPERS, "input"))
-        for key, below in _shape(at, tuple(value))[-1]:
-            beside = Walk(set()).add(value[key], below).found if key == "metadata" or sounds_like_score(key) else []
-            self.found += [
-                (p, text) for p, text in beside if not is_prose(text) and sounds_like_score("_".join(p.keys))
-            ]
+        scores = tuple(key for key in value if key == "metadata" or sounds_like_score(key))
+        for key, beside in _shape(at, scores)[-1]:
+            for where, text in Walk(set()).add(value[key], beside).found:
+                if not is_prose(text) and sounds_like_score("_".join(where.keys)):
+                    self.found.append((where, text))
         return True
 
     def _alternatives(self, items: list[Any], at: Place) -> None:
@@ -216,4 +216,5 @@ def _streamed(chunks: list[Any]) -> str:
     """The answer, if these are the pieces of a stream. A piece may end inside a word."""
     if len(chunks) < 2 or not all(isinstance(one, dict) and ("choices" in one or "done" in one) for one in chunks):
         return ""
-    return "".join(str(piece) for chunk in chunks for path in PIECES for piece in pick(chunk, path.split(".")))
+    pieces = ([piece for path in PIECES for piece in pick(chunk, path.split("."))] for chunk in chunks)
+    return "".join(str(found[0]) for found in pieces if found)

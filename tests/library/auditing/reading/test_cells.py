@@ -181,6 +181,7 @@ RESPONSES = [
     {"answer": PROSE, "id": "a-1"},
 ]
 PRINTED = [
+    json.dumps([{"content": PROSE[at : at + 7], "done": False} for at in range(0, len(PROSE), 7)]),
     "\n".join(json.dumps({"response": f"{word} ", "done": False}) for word in PROSE.split()),
     f"ChatCompletion(id='c', choices=[Choice(finish_reason='stop', message=Message(content={PROSE!r}, refusal=None))])",
     f"Response(candidates=[Candidate(text={PROSE!r}, finish_reason=<FinishReason.STOP: 'STOP'>)])",
