@@ -15,6 +15,7 @@ os.environ.update(OPENAI_BASE_URL="http://127.0.0.1:9/v1", GROQ_BASE_URL="http:/
 for key in ("OPENAI_API_KEY", "GROQ_API_KEY", "BIASBOOK_API_KEY"):
     os.environ.pop(key, None)
 
+sys.modules.setdefault("rfc3987_syntax", None)  # as in helpers.publishing, but before a test file imports nbformat
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -62,8 +62,6 @@ def build(
     from helpers.runs.chapters import select
 
     values, chosen = parameters.load(preset, overrides or ()).model_dump(), select(only or ())
-    # jsonschema would spend seconds on a grammar for addresses, which no notebook needs.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from helpers.publishing.build import build
 
     name = Path(preset).stem

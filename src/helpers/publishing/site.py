@@ -16,7 +16,8 @@ from helpers.runs.chapters import CHAPTERS
 from helpers.runs.folder import Results
 from helpers.runs.staleness import Staleness
 
-JUPYTER_BOOK = [sys.executable, "-P", "-c", "from jupyter_book.cli.main import main; main()"]
+# Our package first, for the time that its import saves.
+JUPYTER_BOOK = [sys.executable, "-P", "-c", "import helpers.publishing; from jupyter_book.cli.main import main; main()"]
 
 
 def compile_site(results: Results, staleness: Staleness) -> Path:
