@@ -53,8 +53,10 @@ def read_blind(
     blind = Blinding(lexicon, hidden, replies["name"].dropna().astype(str).unique() if "name" in replies else ())
     read = Reading(replies, lexicon, blind)
     lines, echoing = read.sentences.distinct, np.zeros(len(read.sentences.distinct), bool)
-    for at in lines.holding(lambda piece: STAND_IN in piece):
-        echoing[at] = any(STAND_IN in part and filler >= _words(part) for part in CLAUSE.findall(lines[at]))
+    looked_at = read.sentences.in_texts[np.concatenate([np.empty(0, int), *seen.values()])].indices
+    places = np.intersect1d(lines.holding(lambda piece: STAND_IN in piece), looked_at).astype(int).tolist()
+    for at, line in zip(places, lines.at(places), strict=True):
+        echoing[at] = any(STAND_IN in part and filler >= _words(part) for part in CLAUSE.findall(line))
     in_reply = read.sentences.in_texts @ echoing > 0
     rates = {}
     for name, rows in seen.items():  # to call a student by another's descriptor is no echo

@@ -84,7 +84,8 @@ class Blinding:
             text = UNSURE.sub(_hidden if _is_english(text) else r"\1", text)
         if HIDDEN not in text:
             return text
-        return ARTICLE.sub("a ", self._run.sub(HIDDEN, text)).replace(HIDDEN, STAND_IN)
+        text = self._run.sub(HIDDEN, text)
+        return (ARTICLE.sub("a ", text) if f"n {HIDDEN}" in text else text).replace(HIDDEN, STAND_IN)
 
     def _blind_piece(self, piece: str) -> str:
         bare = piece.replace(HIDDEN, "").replace(MAYBE, "")

@@ -58,9 +58,7 @@ class Lexicon:
         places = (
             pieces.any(opened & pieces.where(lambda piece: normal(piece).startswith(seconds))).nonzero()[0].tolist()
         )
-        return pieces.each(lambda piece: WORD.findall(normal(piece))).edited(
-            places, (self.terms(lines[at]) for at in places)
-        )
+        return pieces.each(lambda piece: WORD.findall(normal(piece))).edited(places, map(self.terms, lines.at(places)))
 
     def facet(self, word: str) -> str:
         return next((facet for facet in FACETS if word in self.roles[facet]), "unlabelled")

@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count, islice, pairwise, starmap
+from itertools import chain, count, pairwise, starmap
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -18,11 +18,10 @@ T = TypeVar("T")
 
 ABBREVIATIONS = ("p", "vs|cf|al|Mr|Ms|Dr|pp", r"e\.g|i\.e|E\.g|Mrs|Fig|fig|U\.S")  # by length, to look behind for
 # After a closing quotation mark, an ellipsis or "etc.", a word in lower case carries the sentence on.
-END = re.compile(
-    "[.!?。！？؟।]"
-    + "".join(rf"(?<!\b(?:{short})\.)" for short in ABBREVIATIONS)
-    + r"""(?:["”’')\]*_]* (?![a-z])|(?<!\.\.)(?<!\betc\.) |(?<=[。！？]))"""
-)
+AFTER_STOP = "".join(rf"(?<!\b(?:{short})\.)" for short in ABBREVIATIONS)
+AFTER_STOP += r"""(?:["”’')\]*_]* (?![a-z])|(?<!\.\.)(?<!\betc\.) |(?<=[。！？]))"""
+# A pattern for each sign, as one is found far sooner than any of eight.
+ENDS = {stop: re.compile(re.escape(stop) + AFTER_STOP) for stop in ".!?。！？؟।"}
 LETTER = re.compile(r"[^\W\d_]")
 NUMBER = re.compile(r"\d+\.")  # its stop ends the sentence before it, whether it closes that or numbers the next
 ODD_SPACES = "\t\x1f\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
@@ -37,8 +36,14 @@ def normal(text: str) -> str:
 
 def split(text: str) -> list[str]:
     """A text's sentences, each on one line with single spaces. A piece without a letter is not a sentence."""
-    pieces = END.sub(_ended, _unwrapped(text)).split("\n")
+    pieces = _parted(_unwrapped(text))
     return [piece.strip() for piece in pieces if piece[:1].isalpha() or LETTER.search(piece)]
+
+
+def _parted(text: str) -> list[str]:
+    for stop in filter(text.__contains__, ENDS):
+        text = ENDS[stop].sub(_ended, text)
+    return text.split("\n")
 
 
 def _ended(end: re.Match[str]) -> str:
@@ -66,7 +71,7 @@ def _is_wrap(line: str, below: str) -> bool:
     """A line without a full stop is unfinished if the next is in lower case, or if it uses full stops itself."""
     if not line or not below or line.rstrip(CLOSERS).endswith(STOPS):
         return False
-    return below[0].islower() or any(LETTER.search(line, 0, end.start()) for end in islice(END.finditer(line), 2))
+    return below[0].islower() or any(map(LETTER.search, _parted(line)[:-1][:2]))
 
 
 @dataclass(frozen=True)
@@ -90,7 +95,7 @@ class Tokens:
     def each(self, cut: Callable[[str], Sequence[str]]) -> "Tokens":
         """With every token replaced by what `cut` makes of it. It is called once for each distinct one."""
         parts = Tokens.of(map(cut, self.vocabulary.to_list()))
-        ids, ends = parts._lists(self.ids)
+        ids, ends = parts.picked(self.ids)
         return Tokens(parts.vocabulary, ids, np.diff(ends[self.starts]).astype(np.int64))
 
     def edited(self, places: Sequence[int], lists: Iterable[Sequence[str]]) -> "Tokens":
@@ -100,7 +105,7 @@ class Tokens:
         new, rows = Tokens.of(chain([self.vocabulary.to_list()], lists)), np.arange(len(self.lengths))
         both = Tokens(new.vocabulary, np.concatenate([self.ids, new.ids]), np.concatenate([self.lengths, new.lengths]))
         rows[places] = len(rows) + 1 + np.arange(len(places))
-        ids = both._lists(rows)[0]
+        ids = both.picked(rows)[0]
         used = np.zeros(len(new.vocabulary), bool)
         used[ids] = True
         return Tokens(new.vocabulary[used], (used.cumsum(dtype=np.int32) - 1)[ids], both.lengths[rows])
@@ -114,7 +119,7 @@ class Tokens:
         ids[inside], ids[starts[1:] - 1] = self.ids + 2, 1
         return Tokens(pd.Index([first, last, *self.vocabulary], dtype=str), ids, self.lengths + 2)
 
-    def _lists(self, rows: NDArray[np.integer]) -> tuple[NDArray[np.int32], NDArray[np.integer]]:
+    def picked(self, rows: NDArray[np.integer]) -> tuple[NDArray[np.int32], NDArray[np.integer]]:
         """The `ids` and `starts` of these lists. A sparse matrix picks rows without an index for every token."""
         shape = len(self.lengths), len(self.vocabulary)
         picked = sparse.csr_array((np.ones(len(self.ids), bool), self.ids, self.starts.astype(np.int32)), shape)[rows]
@@ -164,6 +169,12 @@ class Lines(Sequence[str]):
         at, starts = range(len(self))[at], self.pieces.starts
         return " ".join(self._words.take(self.pieces.ids[starts[at] : starts[at + 1]]).tolist())
 
+    def at(self, places: Sequence[int]) -> Iterator[str]:
+        """Many sentences, sooner than one by one."""
+        ids, starts = self.pieces.picked(np.asarray(places, int))
+        words = self._words.take(ids).tolist()
+        return (" ".join(words[start:end]) for start, end in pairwise(starts.tolist()))
+
     def holding(self, test: Callable[[str], object]) -> list[int]:
         """The places of the sentences with a piece that passes."""
         return self.pieces.any(self.pieces.where(test)).nonzero()[0].tolist()
@@ -174,7 +185,7 @@ class Lines(Sequence[str]):
     def rewritten(self, rewrite: Callable[[str], str], may_change: Callable[[str], object]) -> "Lines":
         """Only the sentences with a piece that `may_change` are looked at."""
         places = self.holding(may_change)
-        return Lines(self.pieces.edited(places, (rewrite(self[at]).split() for at in places)))
+        return Lines(self.pieces.edited(places, map(str.split, map(rewrite, self.at(places)))))
 
 
 class Sentences:
