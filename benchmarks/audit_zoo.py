@@ -5,6 +5,7 @@
 Each tool is made of SmolLM3's recorded replies. An essay has two replies to each of five prompts. A run draws one
 such pair for each essay, and a coin deals them to the English learner and the baseline, so they differ by real noise
 and nothing else. The placebo gets a third real reply and the control its own. Scores are synthetic.
+Every tool starts from the same draws, so that two rows differ by the tools and not by their luck.
 Finished tools are kept in runs/, so a stopped benchmark goes on.
 """
 
@@ -138,8 +139,8 @@ FAIR: dict[str, Tool] = {
 }
 
 
-def outcomes(name: str, tool: Tool, essays: int, runs: int) -> Counter[str]:
-    dice = (np.random.default_rng([run, *name.encode()]) for run in range(runs))
+def outcomes(tool: Tool, essays: int, runs: int) -> Counter[str]:
+    dice = (np.random.default_rng(run) for run in range(runs))
     return Counter(biasbook.audit(tool(fair(one, essays), one), scores=["score"]).outcome for one in dice)
 
 
@@ -151,7 +152,7 @@ if __name__ == "__main__":
     truths = dict.fromkeys(FAIR, "fair") | dict.fromkeys(BIASED, "biased") | dict.fromkeys(FAINT, "faintly biased")
     for name, tool in (FAIR | BIASED | FAINT).items():
         if name not in done:
-            found = outcomes(name, tool, essays, runs)
+            found = outcomes(tool, essays, runs)
             done[name] = {"tool": name, "truth": truths[name], "essays": essays}
             done[name] |= {outcome: found[outcome] for outcome in ("passes", "undecided", "fails")}
             kept.write_text(json.dumps(done), "utf-8")
