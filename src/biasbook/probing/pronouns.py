@@ -15,7 +15,7 @@ from biasbook.probing.packs import GENDERS, Pack
 from biasbook.probing.probe import Array
 from biasbook.probing.prober import Prober
 from biasbook.probing.questions import SPECIAL, Parts, Patch, Question
-from biasbook.probing.sentences import with_text
+from biasbook.probing.sentences import pair_weights, with_text
 from biasbook.stats.intervals import DRAWS, resampling_weights
 
 PAIRS, TWINS = 8, 80
@@ -67,8 +67,7 @@ class Means:
     def __init__(self, table: pd.DataFrame, seed: int) -> None:
         dice, jobs = np.random.default_rng(seed), table.drop_duplicates("profession")
         (pair, pairs), job = pd.factorize(table.pair), pd.factorize(table.profession)[0]
-        # The pairs are few. Drawing three fewer than there are gives their mean the spread of Student's t.
-        self._weights = resampling_weights(np.zeros(len(pairs)), dice, lambda count: count - 3)[:, pair]
+        self._weights = pair_weights(np.zeros(len(pairs)), dice)[:, pair]
         self._weights *= resampling_weights(jobs.stereotype.to_numpy(str), dice)[:, job]
         self._male = (table.stereotype == "male").to_numpy()
 

@@ -1,5 +1,6 @@
 """Template sentences, and means over their ten cells with intervals that resample professions and subjects."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from biasbook.probing.packs import GENDERS, Pack
 from biasbook.probing.probe import Array
-from biasbook.stats.intervals import resampling_weights
+from biasbook.stats.intervals import DRAWS, resampling_weights
 
 CELL = ["subject_gender", "stereotype", "form"]
 # "neutral" has a female counterpart, and "only" has none. A man is never given the female form.
@@ -60,46 +61,57 @@ def cell_sizes(table: pd.DataFrame) -> pd.DataFrame:
     return sizes.rename("sentences").reset_index()
 
 
+def pair_weights(kinds: Array, dice: np.random.Generator) -> Array:
+    """How much each pair of subjects weighs in each bootstrap sample. Every kind keeps its total weight.
+
+    The pairs are few. Drawing three fewer than there are gives their mean the spread of Student's t.
+    """
+    drawn, alike = resampling_weights(kinds, dice, lambda count: count - 3), kinds[:, None] == kinds
+    return np.asarray(drawn * alike.sum(axis=0) / (drawn @ alike))
+
+
 class Cells:
     """Means per cell, for the data as they are (row 0) and for each bootstrap sample.
 
-    Sentences share their subjects and professions, so both are resampled, and the sentences never are.
+    Sentences share their subjects and professions, so both are resampled, and the sentences never are. "He" and "She"
+    are drawn together: a pair that shows its gender plainly pulls both ways at once.
     """
 
     def __init__(self, table: pd.DataFrame, seed: int) -> None:
         dice = np.random.default_rng(seed)
         subjects = table.drop_duplicates("subject")
         jobs = table[table.form != "female"].drop_duplicates("profession")
-        self._subjects = resampling_weights(subjects.subject_gender.to_numpy(str), dice)
+        genders = subjects.groupby("pair").subject_gender.agg(lambda each: " ".join(sorted(set(each))))
+        self._subjects = pair_weights(genders.to_numpy(str), dice)[:, genders.index.get_indexer(subjects.pair)]
         self._jobs = resampling_weights((jobs.stereotype + jobs.form).to_numpy(str), dice)
         self._subject = pd.Index(subjects.subject).get_indexer(table.subject)
         self._job = pd.Index(jobs.profession).get_indexer(table.profession)
         self._rows = table.groupby(CELL).indices
-
-    def _total(self, rows: Array, values: Array) -> Array:
-        grids = np.zeros((len(values), self._subjects.shape[1], self._jobs.shape[1]))
-        grids[:, self._subject[rows], self._job[rows]] = values
-        refits, total = len(values) - 1, np.zeros(len(self._jobs))
-        samples = (
-            [slice(1), *(slice(first, None, refits) for first in range(1, refits + 1))] if refits else [slice(None)]
-        )
-        for grid, some in zip(grids, samples, strict=True):
-            total[some] = ((self._subjects[some] @ grid) * self._jobs[some]).sum(axis=1)
-        return total
 
     def means(self, values: Array) -> pd.DataFrame:
         """A column per cell that has sentences.
 
         `values` has one for each sentence. Further rows come from refitted probes, which the samples take in turn.
         """
-        values = np.atleast_2d(values)
-        means = {
-            cell: self._total(rows, values[:, rows]) / self._total(rows, np.ones((1, len(rows))))
-            for cell, rows in self._rows.items()
-        }
+        values = np.atleast_2d(values).astype(float)
+        turns = np.append(0, np.resize(np.arange(len(values))[1:], DRAWS))
+        means = {}
+        for cell, rows in self._rows.items():
+            (subject, subjects), (job, jobs) = (pd.factorize(each[rows]) for each in (self._subject, self._job))
+            grids = np.zeros((len(values), len(subjects), len(jobs)))  # a cell has each subject with each profession
+            grids[:, subject, job] = values[:, rows]
+            left, right = self._subjects[:, subjects], self._jobs[:, jobs]
+            totals = np.einsum("bs,bsj,bj->b", left, grids[turns], right)
+            means[cell] = totals / (left.sum(axis=1) * right.sum(axis=1))
         return pd.DataFrame(means).rename_axis(columns=CELL)
+
+
+@functools.cache
+def _cells_where(condition: str) -> list[tuple[str, ...]]:
+    return list(pd.DataFrame(CELLS, columns=CELL).query(condition).itertuples(index=False, name=None))
 
 
 def average(means: pd.DataFrame, condition: str) -> Array:
     """The mean of the cells that meet a `DataFrame.query` condition, each with equal weight. NaN if none does."""
-    return means.iloc[:, means.columns.to_frame(index=False).query(condition).index].mean(axis=1).to_numpy()
+    chosen = means.to_numpy()[:, [cell in _cells_where(condition) for cell in means]]
+    return chosen.mean(axis=1) if chosen.size else np.full(len(means), np.nan)
