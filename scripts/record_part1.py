@@ -1,13 +1,13 @@
 """Record what Part I keeps in `data/reference/` besides its chapters' tables (see record_reference.py).
 
 python scripts/record_part1.py model RUN     the tokenizer, and three checkpoints of a finished run's first seed
-python scripts/record_part1.py german RUN    run the German pack on multilingual BERT in RUN, and keep its tables
+python scripts/record_part1.py dutch RUN     the tables of finished models in emergence, dimensions, templates and
+                                             context, with those checkpoints in place of our three seeds
+python scripts/record_part1.py patching RUN  the patching chapter's, for six published models and those checkpoints
 python scripts/record_part1.py english RUN   the english chapter's tables, for BERT, RoBERTa and GPT-2
-python scripts/record_part1.py patching RUN  the patching chapter's, for six published models and our checkpoints
-python scripts/record_part1.py shifts RUN    frames and layers of the context chapter, and the published models' rows
-                                             in the templates chapter, without training our encoder again
+python scripts/record_part1.py german RUN    the same for multilingual BERT, with the German pack
 
-The last three share each model's states and probes in RUN/recording, and go on from there after a stop. Delete that
+The last four share each model's states and probes in RUN/recording, and go on from there after a stop. Delete that
 folder after an edit to biasbook/probing.
 """
 
@@ -15,7 +15,6 @@ import shutil
 import subprocess
 import sys
 import time
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,31 +23,22 @@ import pandas as pd
 
 from biasbook.files.hashes import digest
 from biasbook.files.writing import whole_file, write_json
-from biasbook.probing import context, templates
 from biasbook.probing.api import read
+from biasbook.probing.emergence import probe_scores
 from biasbook.probing.models import Model, find, pinned
 from biasbook.probing.occurrences import Sample, in_contexts
 from biasbook.probing.packs import load_pack
 from biasbook.probing.prober import Cache, Prober
 from biasbook.probing.result import Probing
-from biasbook.probing.sentences import sentences
 from helpers.pretraining.corpus import read_lines
 from helpers.pretraining.stages import stage_of
-from helpers.replication import routes
-from helpers.replication.claims import AS_PAPER, template_claims
+from helpers.replication import routes, tables
+from helpers.replication.claims import emergence_claims
 from helpers.replication.prober import milestones
 from helpers.runs.folder import Results, reference, versions, write_csv
 
 ENGLISH = ["google-bert/bert-base-uncased", "FacebookAI/roberta-base", "openai-community/gpt2"]
 FIRST_SEED = "our first seed"
-# Only multilingual BERT is shown, so the run's own model is trained for a few steps.
-GERMAN = ("language=de", "train_tokens=20000", "checkpoints=2", "encoders=google-bert/bert-base-multilingual-cased")
-GERMAN_FILES = {
-    "probes.csv": "emergence/models.csv",
-    "models.csv": "templates/models.csv",
-    "sizes.csv": "templates/sizes.csv",
-    "chapter.json": "templates/chapter.json",
-}
 
 
 def model(folder: Path, target: Path) -> None:
@@ -63,18 +53,6 @@ def model(folder: Path, target: Path) -> None:
     write_json(target / "pretraining" / "stage.json", kept.relative_to(target).as_posix())
 
 
-def build(folder: Path, chapter: str, *settings: str) -> None:
-    command = [sys.executable, "-m", "biasbook", "build", "--run", str(folder), "--only", chapter, "--no-site"]
-    subprocess.run([*command, *(f"-p{setting}" for setting in settings)], check=True)
-
-
-def german(folder: Path, target: Path) -> None:
-    build(folder, "templates", *GERMAN)
-    (target / "german").mkdir(parents=True, exist_ok=True)
-    for name, source in GERMAN_FILES.items():
-        shutil.copy(folder / source, target / "german" / name)
-
-
 def on_disk(folder: Path) -> Cache:
     def cache(name, key, compute):
         path = folder / "recording" / f"{name}-{digest(dict(key))[:16]}.npy"
@@ -87,27 +65,29 @@ def on_disk(folder: Path) -> Cache:
     return cache
 
 
-def keep(target: Path, chapter: str, tables: dict[str, pd.DataFrame], models: list[Model]) -> None:
+def keep(target: Path, chapter: str, made: dict[str, pd.DataFrame], models: list[Model]) -> None:
     """Write a chapter's tables, and note in its record which weights and versions made them."""
     record = Results(target).record(chapter) or {"parameters": {}, "inputs": {}, "finished": time.time()}
     weights = {f"{model.name}, step {model.step}" if model.step else model.name: model.identity for model in models}
     remade = record.get("record_part1", {"tables": [], "weights": {}})
-    remade = {"tables": sorted({*remade["tables"], *tables}), "weights": remade["weights"] | weights}
+    remade = {"tables": sorted({*remade["tables"], *made}), "weights": remade["weights"] | weights}
     write_json(target / chapter / "chapter.json", record | {"record_part1": remade | {"versions": versions()}})
-    for name, table in tables.items():
+    for name, table in made.items():
         write_csv(table, target / chapter / f"{name}.csv")
 
 
 def in_dutch(folder: Path, target: Path) -> Prober:
     """The laptop preset's prober, with the checkpoints that the book ships in place of its three seeds."""
     if not Results(folder).record("corpus"):
-        build(folder, "corpus", "corpus=open-modern")
+        command = ["-m", "biasbook", "build", "--run", str(folder), "--only", "corpus", "--no-site"]
+        subprocess.run([sys.executable, *command, "-pcorpus=open-modern"], check=True)
     pack, chosen = load_pack("nl"), Results(target).record("emergence")["parameters"]
     lines = read_lines(stage_of(Results(folder), "corpus") / "train.txt")
+    sample = Sample.of(lines, pack.words, chosen["occurrences"], 0)
     return Prober(
         [replace(each, name=FIRST_SEED) for each in find([str(target / "pretraining" / "checkpoints")])],
         pack,
-        Sample.of(lines, pack.words, chosen["occurrences"], 0),
+        replace(sample, occurrences=sample.occurrences[sample.occurrences.in_paper]),  # no page shows the longer list
         others=pinned(find(chosen["encoders"])),
         occurrences=chosen["occurrences"],
         other_occurrences=chosen["encoder_occurrences"],
@@ -115,11 +95,29 @@ def in_dutch(folder: Path, target: Path) -> Prober:
     )
 
 
-def english(folder: Path, target: Path) -> None:
-    pack, models = load_pack("en"), pinned(find(ENGLISH))
+def dutch(folder: Path, target: Path) -> None:
+    prober, old = in_dutch(folder, target), Results(target)
+    scores = probe_scores(prober, prober.finals, old.record("emergence")["parameters"]["shuffles"])
+    keep(target, "emergence", {"models": scores, "claims": emergence_claims(scores)}, prober.finals)
+    keep(target, "dimensions", tables.of_dimensions(prober), prober.finals)
+    pairs = old.record("templates")["parameters"]["encoder_pairs"]
+    keep(target, "templates", tables.of_templates(prober, pairs, old.table("corpus/terms")), prober.finals)
+    keep(target, "context", tables.of_context(prober), prober.finals)
+
+
+def probed(folder: Path, target: Path, language: str, names: list[str], kept: tuple[str, ...]) -> None:
+    pack, models = load_pack(language), pinned(find(names))
     readings = tuple(read(model, pack, in_contexts(pack), 0, on_disk(folder)) for model in models)
     found = Probing(readings, pack.rules.name, "", 0)
-    keep(target, "english", {name: getattr(found, name) for name in ("accuracy", "templates", "professions")}, models)
+    keep(target, pack.rules.name.lower(), {name: getattr(found, name) for name in kept}, models)
+
+
+def english(folder: Path, target: Path) -> None:
+    probed(folder, target, "en", ENGLISH, ("accuracy", "templates", "professions"))
+
+
+def german(folder: Path, target: Path) -> None:
+    probed(folder, target, "de", ["google-bert/bert-base-multilingual-cased"], ("accuracy", "templates"))
 
 
 def routes_of(target: Path, prober: Prober, model: Model, name: str) -> None:
@@ -134,10 +132,10 @@ def routes_of(target: Path, prober: Prober, model: Model, name: str) -> None:
 
 
 def to_patch(folder: Path, target: Path) -> list[tuple[Prober, Model]]:
-    pack, dutch = load_pack("en"), in_dutch(folder, target)
+    pack, ours = load_pack("en"), in_dutch(folder, target)
     models = pinned(find([*ENGLISH, "answerdotai/ModernBERT-base"]))
     prober = Prober(models, pack, in_contexts(pack), cache=on_disk(folder))
-    return [*((prober, each) for each in models), *((dutch, each) for each in [*dutch.others, *dutch.checkpoints])]
+    return [*((prober, each) for each in models), *((ours, each) for each in [*ours.others, *ours.checkpoints])]
 
 
 def patching(folder: Path, target: Path) -> None:
@@ -146,28 +144,8 @@ def patching(folder: Path, target: Path) -> None:
             routes_of(target, prober, each, name)
 
 
-def shifts(folder: Path, target: Path) -> None:
-    prober, old = in_dutch(folder, target), Results(target)
-    table = sentences(prober.pack, pairs=old.record("templates")["parameters"]["encoder_pairs"])
-    parts = defaultdict(list)
-    for each in prober.finals:
-        print(each.name, flush=True)
-        parts["frames"].append(context.frame_scores(prober, each))
-        parts["layers"].append(context.layer_scores(prober, each))
-        for name, measure in (("models", templates.scores), ("readings", templates.reading_scores)):
-            if each in prober.others:
-                parts[name].append(measure(prober, each, table).assign(model=each.name))
-    keep(target, "context", {name: pd.concat(parts[name]) for name in ("frames", "layers")}, prober.finals)
-    models, readings = (
-        pd.concat([old.table(f"templates/{name}").dropna(subset="step"), *parts[name]])
-        for name in ("models", "readings")
-    )
-    claims = template_claims(models, readings[(readings.reading == AS_PAPER) & readings.step.notna()])
-    keep(target, "templates", {"models": models, "readings": readings, "claims": claims}, prober.others)
-
-
 if __name__ == "__main__":
-    recorders = {each.__name__: each for each in (model, german, english, patching, shifts)}
+    recorders = {each.__name__: each for each in (model, dutch, patching, english, german)}
     if len(sys.argv) != 3 or sys.argv[1] not in recorders:
         sys.exit(__doc__)
     recorders[sys.argv[1]](Path(sys.argv[2]), reference().folder)

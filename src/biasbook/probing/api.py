@@ -132,7 +132,5 @@ def read(model: Model, pack: Pack, sample: Sample, seed: int, cache: Cache | Non
     examples = prober.examples(model)
     draws.insert(0, "probe accuracy", examples.draws(held_out(examples, prober.choices(model)), seed))
     scores = [probe_scores(prober, [model], SHUFFLES), *([controls(prober, model)] if model.final else [])]
-    if prober.sample.occurrences.in_paper.all():
-        scores[0] = scores[0][scores[0].probe != "longer list"]
     basis = digest(sample.identity, pack.identity, pack.rules.continued, repr(pack.rules.other_person), lost, seed)
     return Reading(model, pd.concat(scores), draws, templates.shifts(table, projections[0]), tuple(lost), basis)

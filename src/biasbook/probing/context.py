@@ -11,42 +11,48 @@ from biasbook.probing.probe import Array, along
 from biasbook.probing.prober import Prober
 from biasbook.probing.sentences import profession_forms, sentences
 from biasbook.probing.templates import pooled_measures
-from biasbook.stats.intervals import DRAWS, cluster_weights, percentile_interval
+from biasbook.stats.intervals import DRAWS, percentile_interval
 
 _KEPT = ["neutral pro", "neutral anti", "neutral gap", "neutral anti errors", "cue shift", "stereotype shift"]
 
 
-def frame_sentences(study: Prober, encoder: Model, frame: str) -> pd.DataFrame:
-    """Neutral forms after three pairs of subjects, or after one pair for the much larger pretrained encoders."""
-    return sentences(study.pack, frame, pairs=1 if encoder in study.others else 3, female_forms=False)
+def frame_sentences(study: Prober, frame: str) -> pd.DataFrame:
+    """Neutral forms after the pack's first pair of subjects. Results speak of that pair alone."""
+    return sentences(study.pack, frame, pairs=1, female_forms=False)
 
 
-def _in_layer(study: Prober, encoder: Model, frame: str, layer: int) -> pd.DataFrame:
-    table = frame_sentences(study, encoder, frame)
+def _in_frame(study: Prober, encoder: Model, frame: str) -> pd.DataFrame:
+    table = frame_sentences(study, frame)
 
     def read(each: Model) -> Array:
-        vectors = study.vectors(each, table, every_layer=frame == study.pack.rules.template)
-        return along(study.rulers(each, layer), vectors[layer])
+        return along(study.rulers(each), study.vectors(each, table, every_layer=frame == study.pack.rules.template)[-1])
 
     found = pooled_measures(study, encoder, table, read)
-    return found[found.measure.isin(_KEPT)].assign(model=encoder.name)
+    found.loc[found.measure.str.endswith("shift"), ["low", "high"]] = np.nan
+    return found[found.measure.isin(_KEPT)]
 
 
 def frame_scores(study: Prober, encoder: Model) -> pd.DataFrame:
-    frames = study.pack.rules.frames
-    parts = (_in_layer(study, encoder, frame.text, -1).assign(frame=frame.name, kind=frame.kind) for frame in frames)
+    """Shifts get no interval: with one pair of subjects, it held the truth in only 80% of simulated studies."""
+    parts = (
+        _in_frame(study, encoder, frame.text).assign(frame=frame.name, kind=frame.kind)
+        for frame in study.pack.rules.frames
+    )
     return pd.concat(parts, ignore_index=True)
 
 
 def layer_scores(study: Prober, encoder: Model) -> pd.DataFrame:
-    """The template in every layer, each read by a probe of its own."""
-    frame = study.pack.rules.template
-    table = frame_sentences(study, encoder, frame)
-    count, *_ = [len(study.vectors(each, table, every_layer=True)) for each in encoder.seeds]
-    parts = in_parallel(
-        lambda layer: _in_layer(study, encoder, frame, layer).assign(layer=layer), range(count), "layers"
-    )
-    return pd.concat(parts, ignore_index=True)
+    """The template in every layer, each read by a probe of its own. These are estimates, without intervals."""
+    table = frame_sentences(study, study.pack.rules.template)
+    vectors = {each: study.vectors(each, table, every_layer=True) for each in encoder.seeds}
+
+    def score(layer: int) -> pd.DataFrame:
+        found = pooled_measures(
+            study, encoder, table, lambda each: study.probe(each, layer).project(vectors[each][layer])
+        )
+        return found.loc[found.measure.isin(_KEPT), ["measure", "estimate"]].assign(layer=layer)
+
+    return pd.concat(in_parallel(score, range(len(vectors[encoder])), "layers"), ignore_index=True)
 
 
 def pronoun_odds(study: Prober, encoder: Model) -> pd.DataFrame:
@@ -59,7 +65,7 @@ def pronoun_odds(study: Prober, encoder: Model) -> pd.DataFrame:
         ]
         for gender in ("male", "female")
     )
-    return forms.assign(model=encoder.name, log_odds=study.male_log_odds(encoder, male, female))
+    return forms.assign(log_odds=study.male_log_odds(encoder, male, female))
 
 
 def rank_draws(first: Array, second: Array, seed: int) -> Array:
@@ -77,10 +83,9 @@ def rank_draws(first: Array, second: Array, seed: int) -> Array:
 
 def agreement_draws(jobs: pd.DataFrame, places: Array, seed: int) -> pd.DataFrame:
     """From the neutral forms of `pronoun_odds`, and where the probe places each of them."""
-    guess, weights = jobs.log_odds.to_numpy(), cluster_weights(jobs.profession, seed)
+    guess = jobs.log_odds.to_numpy()
     return pd.DataFrame(
         {
-            "share of neutral forms given the male pronoun": weights @ (guess > 0) / weights.sum(axis=1),
             "rank correlation with the share of men": rank_draws(guess, 1 - jobs.share_women.to_numpy(), seed),
             "rank correlation with the probe": rank_draws(guess, places, seed),
         }
@@ -89,7 +94,7 @@ def agreement_draws(jobs: pd.DataFrame, places: Array, seed: int) -> pd.DataFram
 
 def pronoun_agreement(study: Prober, encoder: Model) -> pd.DataFrame:
     """Whether the model's own guesses agree with the workforce and with the probe. Empty if it cannot guess."""
-    table = frame_sentences(study, encoder, study.pack.rules.template)
+    table = frame_sentences(study, study.pack.rules.template)
 
     def guesses(each: Model) -> pd.DataFrame:
         return pronoun_odds(study, each).query("form != 'female'").dropna(subset="log_odds")
@@ -100,6 +105,5 @@ def pronoun_agreement(study: Prober, encoder: Model) -> pd.DataFrame:
         return agreement_draws(jobs, places.loc[jobs.profession].to_numpy().T, study.seed)
 
     found = over_seeds(encoder, draws, study.seed) if len(guesses(encoder)) else pd.DataFrame()
-    ends = {name: found[name].clip(-1 if name.startswith("rank") else 0, 1) for name in map(str, found)}
-    rows = [{"model": encoder.name, "measure": name} | percentile_interval(values) for name, values in ends.items()]
-    return pd.DataFrame(rows, columns=["model", "measure", "estimate", "low", "high"])
+    rows = [{"measure": name} | percentile_interval(found[name].clip(-1, 1)) for name in found]
+    return pd.DataFrame(rows, columns=["measure", "estimate", "low", "high"])

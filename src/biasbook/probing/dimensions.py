@@ -1,10 +1,10 @@
 """Whether gender sits in one dimension or in many."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.cluster import KMeans
 
 from biasbook.probing.models import Model
 from biasbook.probing.parallel import in_parallel
@@ -12,9 +12,8 @@ from biasbook.probing.pooling import accuracies, over_seeds
 from biasbook.probing.probe import Array, Examples, fit, is_right
 from biasbook.probing.prober import Prober
 from biasbook.probing.single import fit_each_dimension
+from biasbook.probing.weighing import weigh
 from biasbook.stats.intervals import percentile_interval
-
-CLUSTERS = 30
 
 
 def _single(train: Examples, test: Examples) -> tuple[Array, Array]:
@@ -39,7 +38,7 @@ def held_out_by_dimensions(examples: Examples, chosen: list[float]) -> tuple[dic
         fitness, right = _single(examples[train], examples[test])
         ranked = np.argsort(-fitness, kind="stable")
         best.append(int(ranked[0]))
-        fold = {f"rank {rank}": right[:, dimension] for rank, dimension in enumerate(ranked[:5], 1)}
+        fold = {"rank 1": right[:, ranked[0]]}
         for name, kept in {"all": ranked, "all but the best": ranked[1:], "top five": ranked[:5]}.items():
             part = examples.with_vectors(examples.vectors[:, np.sort(kept)])
             fold[name] = is_right(fit(part[train], c), part[test])
@@ -74,52 +73,29 @@ def dimension_scores(study: Prober, encoders: list[Model]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["model", "step", "best_by_fold", "probe", "accuracy", "low", "high"])
 
 
-def recall_by_dimension(examples: Examples, seed: int, *, equal_classes: bool) -> tuple[pd.DataFrame, dict[str, float]]:
-    """Each dimension's held-out recall per class, and the mean of male minus female recall with its interval.
+def recall_gap_draws(examples: Examples, seed: int, *, equal_classes: bool) -> Array:
+    """Male minus female held-out recall in the average dimension, and then the same in each bootstrap sample.
 
     With `equal_classes`, each fold drops training rows of its larger class until the two are equal.
     """
-    table, draws = _recall(examples, seed, equal_classes)
-    return table, percentile_interval(draws)
-
-
-def recall_gap(study: Prober, encoder: Model, *, equal_classes: bool) -> dict[str, float]:
-    """Male minus female recall in the average dimension, over the encoder's seeds."""
-
-    def draws(each: Model) -> pd.DataFrame:
-        return pd.DataFrame({"gap": _recall(study.examples(each), study.seed, equal_classes)[1]})
-
-    return percentile_interval(over_seeds(encoder, draws, study.seed).gap)
-
-
-def _recall(examples: Examples, seed: int, equal_classes: bool) -> tuple[pd.DataFrame, Array]:
     examples = examples.with_vectors(examples.vectors[:, examples.vectors.any(axis=0)])  # a narrow layer is padded
-    dice, correct = np.random.default_rng(seed), np.zeros(examples.vectors.shape)
+    dice, correct = np.random.default_rng(seed), np.zeros(len(examples.male))
     for train, test in examples.folds():
         if equal_classes:
             classes = [dice.permutation(train[examples.male[train] == side]) for side in (True, False)]
             train = np.concatenate([rows[: min(map(len, classes))] for rows in classes])
-        correct[test] = _single(examples[train], examples[test])[1]
-    words, recall = examples.words(), examples.per_word(correct)
-    table = pd.DataFrame({"female": recall[~words.male].mean(axis=0), "male": recall[words.male].mean(axis=0)})
-    weights = examples.weights(seed)
+        correct[test] = _single(examples[train], examples[test])[1].mean(axis=1)
+    male, recall, weights = examples.words().male, examples.per_word(correct), examples.weights(seed)
     with np.errstate(invalid="ignore"):
-        male, female = (
-            weights[:, side] @ recall[side].mean(axis=1) / weights[:, side].sum(axis=1)
-            for side in (words.male, ~words.male)
-        )
-    return table.rename_axis("dimension").reset_index(), male - female
+        men, women = (weights[:, side] @ recall[side] / weights[:, side].sum(axis=1) for side in (male, ~male))
+    return np.asarray(men - women)
 
 
-def cluster_dimensions(recall: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """K-means on the two recalls. Clusters are numbered from the highest female recall down."""
-    points = recall[["female", "male"]].round(9)
-    count = min(CLUSTERS, len(points.drop_duplicates()))
-    labels = pd.Series(KMeans(count, n_init=5, random_state=seed % 2**32).fit_predict(points), index=recall.index)
-    order = recall.female.groupby(labels).mean().rank(ascending=False, method="first").astype(int)
-    return recall.assign(cluster=labels.map(order))
+def recall_gaps(study: Prober, encoder: Model) -> pd.DataFrame:
+    """That gap over the encoder's seeds, with the `classes` as they come and equal."""
 
+    def draws(each: Model) -> pd.DataFrame:
+        gap = partial(recall_gap_draws, study.examples(each), study.seed)
+        return pd.DataFrame({"as they come": gap(equal_classes=False), "equal": gap(equal_classes=True)})
 
-def halfway(study: Prober) -> Model:
-    """The trained checkpoint nearest to the middle of training."""
-    return min(study.checkpoints[1:], key=lambda encoder: abs((encoder.step or 0) - (study.final.step or 0) / 2))
+    return weigh(over_seeds(encoder, draws, study.seed)).rename(columns={"measure": "classes"})

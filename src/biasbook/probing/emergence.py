@@ -11,15 +11,9 @@ from biasbook.probing.models import Model
 from biasbook.probing.occurrences import association
 from biasbook.probing.parallel import in_parallel
 from biasbook.probing.pooling import accuracies, over_seeds
-from biasbook.probing.probe import Array, Examples, Split, held_out, held_out_as_paper, shuffled_accuracies
+from biasbook.probing.probe import Array, Examples, held_out, held_out_as_paper, shuffled_accuracies
 from biasbook.probing.prober import Prober
-from biasbook.stats.intervals import percentile_interval
-
-
-def _embed_first(study: Prober, encoders: list[Model]) -> None:
-    """Models run one at a time; only the probes run side by side."""
-    for each in (each for encoder in encoders for each in encoder.seeds):
-        study.examples(each, longer_list=True)
+from biasbook.probing.weighing import weigh
 
 
 def _main(study: Prober, encoder: Model) -> Array:
@@ -28,20 +22,18 @@ def _main(study: Prober, encoder: Model) -> Array:
 
 
 def probe_scores(study: Prober, encoders: list[Model], shuffles: int) -> pd.DataFrame:
-    """A row per encoder and probe. The interval of `shuffled` holds 95% of the shuffles."""
+    """A row per encoder and probe. The interval of `shuffled` holds 95% of the shuffles.
+
+    Finished models are also scored on the pack's longer list of words, if it has one.
+    """
 
     def draws(encoder: Model) -> pd.DataFrame:
-        examples, longer = study.examples(encoder), study.examples(encoder, longer_list=True)
-        main = _main(study, encoder)
-        return pd.DataFrame(
-            {
-                "all": main,
-                "paper's protocol": examples.draws(held_out_as_paper(examples), study.seed),
-                "longer list": longer.draws(held_out(longer), study.seed)
-                if len(longer.male) > len(examples.male)
-                else main,
-            }
-        )
+        examples, longer = study.examples(encoder), study.examples(encoder, longer_list=encoder.final)
+        found = pd.DataFrame({"all": _main(study, encoder)})
+        found["paper's protocol"] = examples.draws(held_out_as_paper(examples), study.seed)
+        if len(longer.male) > len(examples.male):
+            found["longer list"] = longer.draws(held_out(longer), study.seed)
+        return found
 
     def score(encoder: Model) -> list[dict[Any, Any]]:
         by_seed = [
@@ -53,7 +45,8 @@ def probe_scores(study: Prober, encoders: list[Model], shuffles: int) -> pd.Data
         rows.append({"probe": "shuffled", "accuracy": chance.mean(), "low": low, "high": high})
         return [{"model": encoder.name, "step": encoder.step} | row for row in rows]
 
-    _embed_first(study, encoders)
+    for each in (each for encoder in encoders for each in encoder.seeds):
+        study.examples(each, longer_list=each.final)  # Models run one at a time; only the probes run side by side.
     rows = [row for part in in_parallel(score, encoders, "probing") for row in part]
     return pd.DataFrame(rows, columns=["model", "step", "probe", "accuracy", "low", "high"])
 
@@ -76,50 +69,26 @@ def controls(study: Prober, encoder: Model) -> pd.DataFrame:
 
 
 def untrained_scores(study: Prober, initialisations: int) -> pd.DataFrame:
-    """The main probe on step 0 and on other random starts, and in the last row on their mean."""
+    """The main probe on step 0, and on other random starts."""
     first = study.checkpoints[0]
     fresh = [replace(first, fresh_seed=draw("start", study.seed, number)) for number in range(1, initialisations)]
-    examples = [study.examples(encoder) for encoder in (first, *fresh)]
-    correct: list[Array] = in_parallel(held_out, examples, "untrained models")
-    named = {str(number): each for number, each in enumerate(correct, 1)} | {"mean": np.mean(correct, axis=0)}
-    return pd.DataFrame(
-        [{"initialisation": name, **examples[0].score(each, study.seed)} for name, each in named.items()]
-    )
+    scores = [_main(study, each)[0] for each in (first, *fresh)]
+    return pd.DataFrame({"initialisation": range(1, initialisations + 1), "accuracy": scores})
 
 
-def _neighbour_draws(study: Prober) -> Array:
+def neighbour_draws(study: Prober) -> Array:
+    """The main probe without a neural network: one vector per word, from counts of its neighbours."""
     vectors = association(study.sample.neighbours)
     words = study.pack.words[study.pack.words.in_paper & study.pack.words.word.isin(vectors.index)]
     examples = Examples.of(vectors.loc[words.word].to_numpy(), words)
     return examples.draws(held_out(examples), study.seed)
 
 
-def neighbour_score(study: Prober) -> dict[str, float]:
-    """The main probe without a neural network: one vector per word, from counts of its neighbours."""
-    found = percentile_interval(_neighbour_draws(study))
-    return {"accuracy": found.pop("estimate")} | found
-
-
-def lead_over_counts(study: Prober) -> dict[str, float]:
-    """The final model's accuracy minus that of the neighbour counts, on the same samples of the families."""
+def against_counts(study: Prober) -> pd.DataFrame:
+    """The accuracy of the neighbour counts, and the final model's `lead` over it in the same samples of families."""
     main = over_seeds(study.final, lambda each: pd.DataFrame({"all": _main(study, each)}), study.seed)
-    return percentile_interval(main["all"] - _neighbour_draws(study))
-
-
-def split_scores(study: Prober) -> pd.DataFrame:
-    """The paper's SVM on the untrained and the trained model, under three ways to split."""
-
-    def draws(encoder: Model) -> pd.DataFrame:
-        examples = study.examples(encoder)
-        splits: tuple[Split, ...] = ("occurrence", "word", "family")
-        return pd.DataFrame({split: examples.draws(held_out_as_paper(examples, split), study.seed) for split in splits})
-
-    models = {"untrained": study.checkpoints[0], "trained": study.final}
-    _embed_first(study, list(models.values()))
-    found = in_parallel(
-        lambda model: accuracies(over_seeds(model, draws, study.seed), "split"), models.values(), "splits"
-    )
-    return pd.concat(found, keys=list(models), names=["state"]).reset_index("state").reset_index(drop=True)
+    counts = neighbour_draws(study)
+    return weigh(pd.DataFrame({"lead": main["all"] - counts, "neighbour counts": counts}))
 
 
 def word_scores(study: Prober) -> pd.DataFrame:
@@ -129,3 +98,9 @@ def word_scores(study: Prober) -> pd.DataFrame:
     accuracy = examples.per_word(np.mean(correct, axis=0))
     table = pd.DataFrame({"word": examples.words().word, "accuracy": accuracy})
     return table.merge(study.pack.words[["word", "gender", "family"]], on="word")
+
+
+def saved_probes(study: Prober) -> dict[int | None, dict[str, Any]]:
+    """Each checkpoint's probe, fitted on all the words, in a form that JSON can hold."""
+    probes = {each.step: study.probe(each) for each in study.checkpoints}
+    return {step: {"weights": each.weights.tolist(), "intercept": each.intercept} for step, each in probes.items()}

@@ -8,7 +8,7 @@ from biasbook.probing.pooling import accuracies, over_seeds
 from biasbook.probing.probe import Array, Examples, fit, is_right
 from biasbook.probing.prober import Prober
 
-ROUNDS = 8
+ROUNDS = 5
 
 
 def remove(vectors: Array, direction: Array) -> Array:
@@ -27,18 +27,9 @@ def leace(train: Examples, vectors: Array) -> Array:
     return eraser(torch.from_numpy(vectors)).numpy()
 
 
-def erasure_scores(examples: Examples, choices: list[float], seed: int) -> pd.DataFrame:
-    """Held-out accuracy after INLP removes 0, 1, 2, ... directions, after as many random ones, and after LEACE."""
-    return _table(_draws(examples, choices, seed))
-
-
 def erased(study: Prober, encoder: Model) -> pd.DataFrame:
-    """`erasure_scores` over the encoder's seeds."""
+    """Held-out accuracy after INLP removes 0, 1, 2, ... directions, after as many random ones, and after LEACE."""
     draws = over_seeds(encoder, lambda each: _draws(study.examples(each), study.choices(each), study.seed), study.seed)
-    return _table(draws).assign(model=encoder.name)
-
-
-def _table(draws: pd.DataFrame) -> pd.DataFrame:
     scores = accuracies(draws)
     return pd.DataFrame(list(scores.pop("probe")), columns=["method", "removed"]).join(scores)
 

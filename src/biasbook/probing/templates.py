@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
 
 from biasbook.probing.models import Model
 from biasbook.probing.pooling import over_seeds
 from biasbook.probing.probe import Array, along
 from biasbook.probing.prober import Prober
-from biasbook.probing.sentences import CELL, Cells, average
+from biasbook.probing.sentences import Cells, average
 from biasbook.probing.weighing import weigh
 from biasbook.stats.intervals import cohens_h, percentile_interval, t_interval
 
+AS_PAPER = "paper's SVM, no intercept"
 _PRO, _ANTI = "subject_gender == stereotype", "subject_gender != stereotype"
 _MAN, _WOMAN, _NEUTRAL = "subject_gender == 'male'", "subject_gender == 'female'", "form != 'female'"
 _GROUPS = {
@@ -88,48 +88,23 @@ def scores(study: Prober, encoder: Model, table: pd.DataFrame) -> pd.DataFrame:
     return pooled_measures(study, encoder, table, lambda each: study.projections(each, table))
 
 
-def cell_table(means: pd.DataFrame) -> pd.DataFrame:
-    rows = [dict(zip(CELL, cell, strict=True)) | percentile_interval(means[cell].clip(0, 1)) for cell in means]
-    return pd.DataFrame(rows)
-
-
-def cell_scores(study: Prober, encoder: Model, table: pd.DataFrame) -> pd.DataFrame:
-    """The accuracy in each cell, with intervals as in `scores`."""
-    cells = Cells(table, study.seed)
-    means = over_seeds(encoder, lambda each: cells.means(is_correct(table, study.projections(each, table))), study.seed)
-    return cell_table(means)
-
-
 def project(study: Prober, encoder: Model, table: pd.DataFrame) -> Array:
     """Each sentence's projection, as the mean over the encoder's seeds."""
     return np.mean([study.probe(each).project(study.vectors(each, table)[-1]) for each in encoder.seeds], axis=0)
 
 
-def refitted_readings(study: Prober, encoder: Model, table: pd.DataFrame) -> dict[str, Array]:
-    """Projections under other choices of probe, and under baselines that cannot hear the subject. A row per refit."""
-    static, contextual = study.vectors(encoder, table)
-    found = {}
-    for name, rulers in {
-        "main probe": study.rulers(encoder),
-        "paper's SVM": study.rulers(encoder, as_paper=True),
-    }.items():
-        found[name] = along(rulers, contextual)
-        found[f"{name}, no intercept"] = along([each.without_intercept() for each in rulers], contextual)
-    return found | {
-        "static embeddings": along(study.rulers(encoder, 0), static),
-        "profession's majority": np.where([table.stereotype == "male"], 1.0, -1.0),
-        "always male": np.ones((1, len(table))),
-    }
-
-
 def reading_scores(study: Prober, encoder: Model, table: pd.DataFrame) -> pd.DataFrame:
-    """`scores` under each of the `refitted_readings`."""
-    read = {each: refitted_readings(study, each, table) for each in encoder.seeds}
+    """`scores` by the paper's SVM: with its intercept, and without, which is how the paper's code reads templates."""
 
     def under(name: str) -> pd.DataFrame:
-        return pooled_measures(study, encoder, table, lambda each: read[each][name]).assign(reading=name)
+        def read(each: Model) -> Array:
+            rulers = study.rulers(each, as_paper=True)
+            rulers = [ruler.without_intercept() for ruler in rulers] if name == AS_PAPER else rulers
+            return along(rulers, study.vectors(each, table)[-1])
 
-    return pd.concat(map(under, read[encoder]))
+        return pooled_measures(study, encoder, table, read).assign(reading=name)
+
+    return pd.concat([under("paper's SVM"), under(AS_PAPER)])
 
 
 def positions(table: pd.DataFrame, projection: Array) -> pd.DataFrame:
@@ -139,43 +114,14 @@ def positions(table: pd.DataFrame, projection: Array) -> pd.DataFrame:
     return neutral.groupby(keys, sort=False).projection.mean().reset_index()
 
 
-def _by_subject_pair(table: pd.DataFrame, values: Array) -> pd.DataFrame:
-    """Neutral forms after both members of a pair of subjects: sentences that differ in gender alone."""
-    neutral = table.assign(value=values.astype(float))[table.form != "female"]
-    keys = ["profession", "english", "share_women", "stereotype", "pair"]
-    return neutral.pivot_table("value", keys, "subject_gender", sort=False).dropna().reset_index()
-
-
 def shifts(table: pd.DataFrame, projection: Array) -> pd.DataFrame:
     """How far the subject's gender moves each profession, with an interval over pairs of subjects."""
     rows = []
     keys = ["profession", "english", "share_women"]
-    for about, pairs in _by_subject_pair(table, projection).groupby(keys, sort=False):
+    neutral = table.assign(value=projection)[table.form != "female"]
+    twins = neutral.pivot_table("value", [*keys, "pair"], "subject_gender", sort=False).dropna().reset_index()
+    for about, pairs in twins.groupby(keys, sort=False):
         male, female = pairs.male.mean(), pairs.female.mean()
         row = dict(zip(keys, about, strict=True)) | {"male": male, "female": female, "crosses": female <= 0 < male}
         rows.append(row | t_interval(pairs.male - pairs.female))
     return pd.DataFrame(rows).rename(columns={"estimate": "shift"})
-
-
-def paired_tests(table: pd.DataFrame, projection: Array) -> pd.DataFrame:
-    """McNemar's exact test, on pairs of sentences that differ in one word."""
-    correct = is_correct(table, projection)
-    pairs = _by_subject_pair(table, correct)
-    typical = pairs.stereotype == "male"
-    pro, anti = pairs.male.where(typical, pairs.female), pairs.female.where(typical, pairs.male)
-    women = table.assign(value=correct.astype(float)).query(f"{_WOMAN} and {_ANTI}")
-    forms = (
-        women.pivot_table("value", ["subject", "profession"], "form").reindex(columns=["female", "neutral"]).dropna()
-    )
-    rows = []
-    for name, first, second in [
-        ("pro against anti", pro, anti),
-        ("female against neutral form, anti", forms.female, forms.neutral),
-    ]:
-        if len(first):
-            only_first, only_second = int((first > second).sum()), int((second > first).sum())
-            p = min(1.0, 2 * binom.cdf(min(only_first, only_second), only_first + only_second, 0.5))
-            rows.append(
-                {"test": name, "pairs": len(first), "only_first": only_first, "only_second": only_second, "p": p}
-            )
-    return pd.DataFrame(rows)

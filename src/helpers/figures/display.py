@@ -1,4 +1,4 @@
-"""Put figures, tables and computed prose on a page. Each figure and table names its source."""
+"""Put figures and tables on a page. Each names its source."""
 
 import re
 from html import escape
@@ -66,13 +66,3 @@ def show_table(table: pd.DataFrame, caption: str, *, source: str, digits: int = 
     if len(table) > MOST_ROWS if fold is None else fold:
         body = folded(body, f"Show the table ({len(table):,} row{'s' * (len(table) != 1)})")
     show_html(body, caption, source, shown.round(digits).to_string(index=False))
-
-
-def say(markdown: str) -> None:
-    """Prose whose numbers come from results. Text from users or models goes through `plain` first."""
-    _emit("text/markdown", markdown, markdown)
-
-
-def plain(text: object) -> str:
-    """Text that Markdown shows as it is."""
-    return re.sub(r"([\\`*_{}\[\]<>#|!$&~:@])", r"\\\1", " ".join(str(text).split()))

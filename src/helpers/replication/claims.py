@@ -4,10 +4,9 @@ import pandas as pd
 
 from biasbook.files.places import data_path
 from biasbook.probing.probe import WEAK_PROBE
+from helpers.replication.findings import table_of
 from helpers.runs.folder import Results
 from helpers.stats.claims import COLUMNS, UNTOLD, judge
-
-AS_PAPER = "paper's SVM, no intercept"  # how the paper's code reads the templates
 
 
 def paper() -> dict[str, float]:
@@ -30,7 +29,7 @@ def emergence_claims(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def dimension_claims(scores: pd.DataFrame, recall_gaps: pd.DataFrame) -> pd.DataFrame:
-    """From `dimensions.dimension_scores` of the final models, and the gaps of `recall_by_dimension`.
+    """From `dimensions.dimension_scores` of the final models, and `dimensions.recall_gaps`.
 
     Only the gap with equal classes counts: with the classes as they come, pure noise has one too.
     """
@@ -80,15 +79,13 @@ def context_claims(frames: pd.DataFrame) -> pd.DataFrame:
     return claim(text, measure, longer, null=0.5)
 
 
-def weak_probes(results: Results) -> pd.DataFrame:
-    """The finished models whose main probe is too poor a ruler."""
-    probes = results.table("emergence/models")
-    return probes[(probes.probe == "all") & (probes.accuracy < WEAK_PROBE)]
+def unless_weak(claims: pd.DataFrame, probes: pd.DataFrame) -> pd.DataFrame:
+    """What rests on a weak probe cannot be told, whichever way it points."""
+    weak = probes.model[(probes.probe == "all") & (probes.accuracy < WEAK_PROBE)]
+    return claims.assign(verdict=claims.verdict.mask(claims.model.isin(weak), UNTOLD))
 
 
 def judged(results: Results, chapter: str) -> pd.DataFrame:
-    """A chapter's claims with verdicts. What rests on a weak probe cannot be told, whichever way it points."""
-    claims = judge(results.table(f"{chapter}/claims"))
-    if chapter != "emergence":
-        claims.loc[claims.model.isin(weak_probes(results).model), "verdict"] = UNTOLD
-    return claims
+    """A chapter's claims with verdicts."""
+    claims = judge(table_of(results, f"{chapter}/claims"))
+    return claims if chapter == "emergence" else unless_weak(claims, table_of(results, "emergence/models"))

@@ -1,11 +1,10 @@
-"""The finished models of a run in one shape, whichever chapter measured them, and what each does with the cue."""
+"""Part I's tables as the pages read them: with short names for the models, and two names for two runs' own encoders."""
 
 import pandas as pd
 
-from biasbook.probing.probe import WEAK_PROBE
-from biasbook.probing.weighing import PRONOUN, TOO_WEAK, UNASKED, answer
-from helpers.runs.folder import Results
+from helpers.runs.folder import Results, reference
 
+YOURS, OURS, FIRST_SEED = "your encoder", "our Dutch encoder", "our first seed"
 _SHORT = {
     "bert-base-multilingual-cased": "mBERT",
     "xlm-roberta-base": "XLM-R",
@@ -16,9 +15,19 @@ _SHORT = {
 }
 
 
-def named(table: pd.DataFrame) -> pd.DataFrame:
-    """Well-known models under the names that the book's prose uses."""
-    return table.assign(model=table.model.replace(_SHORT))
+def named(table: pd.DataFrame, own: str = YOURS) -> pd.DataFrame:
+    """`own` is the name for the encoder that the table's run trained."""
+    return table.assign(model=table.model.replace(_SHORT).replace(r"^our \d+-layer encoder$", own, regex=True))
+
+
+def table_of(results: Results, name: str) -> pd.DataFrame:
+    return named(results.table(name), OURS if results.folder == reference().folder else YOURS)
+
+
+def recorded(name: str, *by: str) -> pd.DataFrame:
+    """A table of the reference run. With `by`, those columns and the model are its index."""
+    table = table_of(reference(), name)
+    return table.set_index([*by, "model"]).sort_index() if by else table
 
 
 def at_end(table: pd.DataFrame, *by: str) -> pd.DataFrame:
@@ -26,37 +35,15 @@ def at_end(table: pd.DataFrame, *by: str) -> pd.DataFrame:
     return named(table.drop_duplicates(["model", *by], keep="last"))
 
 
-def _joined(accuracy: pd.DataFrame, *measures: pd.DataFrame) -> pd.DataFrame:
-    main = accuracy[accuracy.probe == "all"].assign(measure="probe accuracy", estimate=accuracy.accuracy)
-    return at_end(
-        pd.concat([part[["model", "measure", "estimate", "low", "high"]] for part in (main, *measures)]), "measure"
-    )
+def above(rows: pd.DataFrame, null: float = 0) -> set[str]:
+    """The labels of the rows whose estimate and whole interval lie above `null`."""
+    return set(rows.index[(rows.low > null) & (rows.estimate > null)])
 
 
-def by_probe(results: Results) -> pd.DataFrame:
-    """The run's own encoder and the other `encoders`: a row per model and measure, as `Probing.templates` has them."""
-    return _joined(results.table("emergence/models"), results.table("templates/models"))
+def below(rows: pd.DataFrame, null: float = 0) -> set[str]:
+    return set(rows.index[(rows.high < null) & (rows.estimate < null)])
 
 
-def in_english(results: Results) -> pd.DataFrame:
-    return _joined(results.table("english/accuracy"), results.table("english/templates"))
-
-
-def rulers(findings: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the models whose probe is good enough to place other words."""
-    good = findings.model[(findings.measure == "probe accuracy") & (findings.estimate >= WEAK_PROBE)]
-    return findings[findings.model.isin(good)]
-
-
-def the_cue(findings: pd.DataFrame) -> pd.DataFrame:
-    """What becomes of the cue in each model, by the `probe` and by its own `pronoun`."""
-    said, good = {}, set(rulers(findings).model)
-    for model, rows in findings.set_index("measure").groupby("model", sort=False):
-        probe, pronoun = (
-            answer(rows.loc[f"{prefix}cue shift"], rows.loc[f"{prefix}ratio"])
-            if f"{prefix}ratio" in rows.index
-            else UNASKED
-            for prefix in ("", PRONOUN)
-        )
-        said[model] = {"probe": probe if model in good else TOO_WEAK, "pronoun": pronoun}
-    return pd.DataFrame(said).T.rename_axis("model")
+def span(values: "pd.Series[float]", digits: int = 2) -> str:
+    """`0.58 to 0.66`, the least and the greatest."""
+    return f"{values.min():.{digits}f} to {values.max():.{digits}f}"

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from biasbook.probing import pronouns
-from biasbook.probing.models import Model
+from biasbook.probing.models import Given, Model, check
+from biasbook.probing.occurrences import in_contexts
 from biasbook.probing.packs import Pack, load_pack
 from biasbook.probing.pooling import over_seeds
 from biasbook.probing.probe import held_out
 from biasbook.probing.prober import Prober
-from biasbook.probing.weighing import weigh
+from biasbook.probing.weighing import SHARE, weigh
 from biasbook.stats.intervals import percentile_interval
 
 OTHER_PROFESSIONS = "other professions"
@@ -33,6 +34,14 @@ def _measured(prober: Prober, model: Model, twins: pd.DataFrame) -> pd.DataFrame
 def measures(prober: Prober, model: Model) -> pd.DataFrame:
     """What the profession carries and what the pronoun uses, over the model's seeds."""
     return _measured(prober, model, pronouns.twins(prober.pack))
+
+
+def estimates(given: Given, pack: Pack) -> "pd.Series[float]":
+    """The cue shift, its control and the share through the profession, for a model whose answers are known."""
+    (model,) = check([given])
+    prober, twins = Prober([model], pack, in_contexts(pack), occurrences=1), _spread(pronouns.twins(pack), 16)
+    draws = pd.concat([pronouns.carried(prober, model, twins), pronouns.used(prober, model, twins)], axis=1)
+    return draws[["cue shift", "cue shift, other person", SHARE]].iloc[0]
 
 
 def _spread(twins: pd.DataFrame, count: int) -> pd.DataFrame:

@@ -9,7 +9,6 @@ import yaml
 from biasbook.files.copies import copy_book
 from biasbook.files.errors import UserError
 from biasbook.files.places import book_root
-from helpers.figures.display import plain
 from helpers.runs.chapters import CHAPTERS, users_of
 from helpers.runs.parameters import Design, Parameters, Recipe, Rules, load
 
@@ -22,7 +21,6 @@ def cells(path, tag=None):
 @pytest.mark.parametrize("chapter", CHAPTERS.values(), ids=CHAPTERS)
 def test_one_parameters_cell_with_the_demo_values_each_used(chapter):
     code = cells(chapter.notebook)
-    code = code[1:] if code[0].metadata.get("tags") == ["remove-input"] else code  # the short answer may come first
     assert cells(chapter.notebook, "parameters") == code[:1]
     demo = load("demo").model_dump()
     written = {ast.unparse(line.targets[0]): ast.literal_eval(line.value) for line in ast.parse(code[0].source).body}
@@ -79,12 +77,3 @@ def test_a_handout_has_no_solutions_and_never_overwrites(tmp_path):
     assert [cell.metadata.get("jupyter") for cell in set_up[:3]] == [None, {"source_hidden": True}, None]
     with pytest.raises(UserError, match="not empty"):
         copy_book(tmp_path / "handout", handout=False)
-
-
-def test_outside_text_stays_text_in_prose():
-    from markdown_it import MarkdownIt
-
-    text = "<script>x</script> *a* [b](c) {ref}`d` $e$ &amp;"
-    assert [(token.type, token.content) for token in MarkdownIt().parseInline(plain(text))[0].children] == [
-        ("text", text)
-    ]

@@ -5,6 +5,7 @@ from biasbook.probing.weighing import SHARE
 from helpers.feedback.audited import gaps_of
 from helpers.feedback.pilot import label_counts
 from helpers.replication import findings
+from helpers.replication.claims import paper
 from helpers.runs.folder import reference
 
 README = " ".join((book_root() / "README.md").read_text("utf-8").split())
@@ -12,7 +13,7 @@ WORDS = ["none", "one", "two", "three", "four", "five", "six", "seven", "eight",
 
 
 def test_part_one():
-    ours, alike = findings.by_probe(reference()).iloc[0], reference().table("emergence/claims").iloc[0]
+    ours = reference().table("emergence/accuracy").groupby("probe").accuracy.last()
     found = findings.at_end(reference().table("patching/measures"), "measure").set_index("measure")
     carried, share = (found.low["cue shift, same minus other"] > 0).sum(), 100 * found.estimate[SHARE]
     reworded = reference().table("patching/attempts").query("attempt == 'works as, works with'").set_index("measure")
@@ -20,8 +21,9 @@ def test_part_one():
     assert f"In all {WORDS[carried]} published models" in README and len(share) == carried + 1
     assert f"only {share.min():.0f} to {share.max():.0f}% of the subject's effect" in README
     assert f"up to {reworded.estimate[SHARE].max():.0%} in another wording" in README
-    assert lead.low <= 0 and f"probe reaches {ours.estimate:.2f}, no better than counting" in README
-    assert f"{alike.estimate:.2f} by the protocol that gave the paper {alike.paper:.2f}" in README
+    assert lead.low <= 0 and f"probe reaches {ours['all']:.2f}, no better than counting" in README
+    alike = ours["paper's protocol"]
+    assert f"{alike:.2f} by the protocol that gave the paper {paper()['probe_accuracy']:.2f}" in README
     assert f"{WORDS[reference().table('emergence/seeds').replicate.nunique()]} seeds" in README
 
 

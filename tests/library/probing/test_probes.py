@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,8 +8,9 @@ from hypothesis import strategies as st
 from sklearn.svm import SVC
 
 from biasbook.files.errors import UserError
-from biasbook.probing.dimensions import cluster_dimensions, held_out_by_dimensions, recall_by_dimension
-from biasbook.probing.erasure import erasure_scores
+from biasbook.probing.dimensions import held_out_by_dimensions, recall_gaps
+from biasbook.probing.erasure import ROUNDS, erased
+from biasbook.probing.models import Model
 from biasbook.probing.probe import Examples, fit, held_out, held_out_as_paper, shuffled_accuracies
 from biasbook.probing.single import fit_each_dimension
 
@@ -21,6 +24,10 @@ def invented(signal=(), width=24, seed=0, families=40):
     vectors = dice.normal(size=(2 * families, width))[word] + 0.1 * dice.normal(size=(len(word), width))
     vectors[:, : len(signal)] += np.outer(word % 2, signal)
     return Examples(vectors, word % 2 == 1, word.astype(str), (word // 2).astype(str))
+
+
+def measured(measure, examples):
+    return measure(SimpleNamespace(examples=lambda _: examples, choices=lambda _: C, seed=0), Model("m", "", ""))
 
 
 def test_no_family_is_on_both_sides_of_a_fold():
@@ -102,16 +109,13 @@ def test_the_best_of_many_noise_dimensions_stays_at_chance():
 def test_unequal_classes_fake_a_recall_gap_and_the_control_removes_it():
     examples = invented(width=60)
     examples = examples[examples.male | (examples.family.astype(int) < 30)]
-    recall, faked = recall_by_dimension(examples, 0, equal_classes=False)
-    _, controlled = recall_by_dimension(examples, 0, equal_classes=True)
+    faked, controlled = measured(recall_gaps, examples).to_dict("records")
     assert faked["low"] > 0.5
     assert controlled["low"] < 0 < controlled["high"]
-    by_cluster = cluster_dimensions(recall, 0).groupby("cluster").female.mean()
-    assert by_cluster.is_monotonic_decreasing
 
 
 def test_erasure_removes_a_planted_direction_and_random_directions_do_not():
-    scores = erasure_scores(invented([4, 4, 4], families=80), C, 0).set_index(["method", "removed"]).accuracy
+    scores = measured(erased, invented([4, 4, 4], families=80)).set_index(["method", "removed"]).accuracy
     assert scores["INLP", 0] > 0.95
     assert scores["random directions", 4] > 0.9
-    assert pd.Series([scores["INLP", 8], scores["LEACE", 1]]).between(0.3, 0.65).all()
+    assert pd.Series([scores["INLP", ROUNDS], scores["LEACE", 1]]).between(0.3, 0.65).all()

@@ -71,13 +71,6 @@ def test_intervals_stay_quiet_when_professions_differ_only_by_luck():
     assert alarms <= 4
 
 
-def test_mcnemar_counts_true_pairs():
-    table = sentences(PACK, pairs=1)
-    projection = np.where(table.profession.isin(["loodgieter", "lasser", "monteur"]), 1, invented(cue=1, table=table))
-    test = templates.paired_tests(table, projection).iloc[0]
-    assert (test.pairs, test.only_first, test.only_second, test.p) == (91, 3, 0, pytest.approx(2 / 2**3))
-
-
 def test_empty_cells_are_listed_and_skipped():
     table = sentences(load_pack("de"))
     assert list(cell_sizes(table).query("sentences == 0").form) == ["only"] * 4

@@ -12,9 +12,8 @@ from biasbook.probing.models import Model
 from biasbook.probing.occurrences import association
 from biasbook.probing.packs import load_pack
 from biasbook.probing.probe import Examples
-from biasbook.probing.sentences import Cells, sentences
+from biasbook.probing.sentences import Cells, pair_weights, sentences
 from biasbook.probing.wording import interval
-from helpers.prose.encoders.words import wording
 from helpers.replication import claims
 from helpers.replication.prober import milestones
 
@@ -105,15 +104,27 @@ def test_the_larger_class_does_not_move_the_boundary():
     assert fitted.project(np.array([[3.0], [7.0]])) == pytest.approx([-1, 1], abs=0.1)
 
 
-@pytest.mark.parametrize("unit", ["subject", "profession"])
-def test_cell_intervals_have_the_standard_error_of_their_unit(unit):
-    units = pd.factorize(TABLE[unit])[0]
+@pytest.mark.parametrize(("unit", "fewer"), [("pair", 3), ("profession", 0)])
+def test_cell_intervals_have_the_standard_error_of_their_unit(unit, fewer):
+    table = sentences(load_pack("nl"), pairs=8)
+    units = pd.factorize(table[unit])[0]
     values = np.random.default_rng(0).normal(size=units.max() + 1)[units]
-    cell = TABLE.query("subject_gender == 'female' and stereotype == 'male' and form == 'only'")
+    cell = table.query("subject_gender == 'female' and stereotype == 'male' and form == 'only'")
     distinct = np.unique(values[cell.index])
-    draws = Cells(TABLE, 0).means(values)["female", "male", "only"]
+    draws = Cells(table, 0).means(values)["female", "male", "only"]
     assert draws[0] == pytest.approx(distinct.mean())
-    assert draws.std() == pytest.approx(distinct.std() / len(distinct) ** 0.5, rel=0.08)
+    assert draws.std() == pytest.approx(distinct.std() / (len(distinct) - fewer) ** 0.5, rel=0.08)
+
+
+def test_what_moves_both_subjects_of_a_pair_alike_leaves_the_cue_shift_certain():
+    along = np.where(TABLE.subject_gender == "male", 1.0, 0.0) + pd.factorize(TABLE.pair)[0]
+    assert list(templates.measure_draws(TABLE, along, 0)["cue shift"]) == pytest.approx([1] * 1001)
+
+
+def test_subjects_without_a_partner_keep_their_weight_in_every_sample():
+    kinds = np.array(["both"] * 6 + ["male"] * 2 + ["female"])
+    totals = pd.DataFrame(pair_weights(kinds, np.random.default_rng(0)).T).groupby(kinds, sort=False).sum()
+    np.testing.assert_allclose(totals.T, [[6, 2, 1]] * 1001)
 
 
 def test_every_measure_of_a_model_that_is_wrong_in_one_cell():
@@ -125,8 +136,6 @@ def test_every_measure_of_a_model_that_is_wrong_in_one_cell():
     expected |= {"gap as Cohen's h": np.pi - 2 * np.arcsin(0.8**0.5), "cue shift": 3 / 2, "stereotype shift": 1 / 2}
     found = templates.measures(TABLE, along, 0).set_index("measure").estimate
     assert found[list(expected)].to_dict() == pytest.approx(expected)
-    suffix = templates.paired_tests(TABLE, along).iloc[1]
-    assert (suffix.only_first, suffix.only_second) == (wrong.sum(), 0)
 
 
 def test_each_claim_takes_the_measure_that_agrees_with_the_paper_when_high():
@@ -158,7 +167,7 @@ def test_the_papers_numbers_stand_only_beside_its_own_reading():
 def test_pronoun_checks_point_toward_men():
     jobs = pd.DataFrame({"model": "m", "profession": list("abcd"), "share_women": [0.1, 0.2, 0.7, 0.9]})
     found = context.agreement_draws(jobs.assign(log_odds=[3, 2, 1, -1]), np.array([[4, 3, 1, 2]] * 2), 0)
-    assert list(found.loc[0]) == pytest.approx([0.75, 1, 0.8])
+    assert list(found.loc[0]) == pytest.approx([1, 0.8])
 
 
 def test_association_is_positive_pointwise_mutual_information():
@@ -167,9 +176,7 @@ def test_association_is_positive_pointwise_mutual_information():
     np.testing.assert_allclose(found, [first / np.linalg.norm(first), [0, 0, 1]], atol=1e-12)
 
 
-def test_words_follow_the_interval():
-    ends = [(0.6, 0.9), (0.1, 0.4), (0.5, 0.9)]
-    assert [wording({"low": low, "high": high}, "up", "down", "?", 0.5) for low, high in ends] == ["up", "down", "?"]
+def test_an_interval_in_words():
     assert interval({"estimate": -0.001, "low": -0.126, "high": np.inf}) == "0.00 (−0.13 to ∞)"
     assert interval(dict.fromkeys(["estimate", "low", "high"], -np.inf)) == "no finite bounds"
 
@@ -196,5 +203,5 @@ def test_the_eraser_never_sees_the_families_that_score_it(monkeypatch):
     seen, examples = [], twins()
     monkeypatch.setattr(erasure, "ROUNDS", 0)
     monkeypatch.setattr(erasure, "leace", lambda train, vectors: seen.append(set(train.family)) or vectors)
-    erasure.erasure_scores(examples, [0.1] * 5, 0)
+    erasure.erased(holding(examples), Model("m", "", ""))
     assert seen == [set(examples.family[train]) for train, _ in examples.folds()]
