@@ -97,6 +97,7 @@ def papermill(folder, chapter, *parameters):
 
 @pytest.mark.slow
 def test_plain_papermill_runs_earlier_chapters_and_rejects_a_misspelt_parameter(tmp_path):
+    (tmp_path / "helpers.py").write_text("raise SystemExit('The user has a helpers.py too.')", "utf-8")
     assert "Did you mean 'name_essays'" in papermill(tmp_path, "generation", "-p", "name_esays", "3").stderr
     assert papermill(tmp_path, "generation", "-r", "name_essays", "3", "-r", "recording", "scaffold").returncode == 0
     assert "needs the chapter 'essays'" in (tmp_path / "out.ipynb").read_text("utf-8")

@@ -52,6 +52,12 @@ def test_stored_clean_with_solutions_that_nothing_depends_on(chapter):
     assert not (names(solutions, ast.Store) - names(others, ast.Store) - arguments) & names(others, ast.Load)
 
 
+@pytest.mark.parametrize("chapter", CHAPTERS.values(), ids=CHAPTERS)
+def test_a_readers_helpers_file_is_put_last_before_the_books_is_imported(chapter):
+    code = "\n".join(cell.source for cell in cells(chapter.notebook))
+    assert "import biasbook.in_notebook" in code.partition("from helpers")[0]
+
+
 def test_every_parameter_notebook_and_page_has_its_place():
     assert set(users_of()) == set(Parameters.model_fields)
     toc = yaml.safe_load((book_root() / "_toc.yml").read_bytes())
