@@ -1,6 +1,6 @@
 """Figures of Part II."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from textwrap import fill
 
 import numpy as np
@@ -29,12 +29,6 @@ MOST_PANELS = 8
 def source_of(run: Results) -> str:
     """Where a run's feedback came from, for captions."""
     return str(run.json("generation/source")["label"])
-
-
-def listing(names: Iterable[str], nothing: str = "none") -> str:
-    """`a, b and c`."""
-    *others, last = list(names) or [nothing]
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def contrast_names(rows: pd.DataFrame) -> list[str]:
