@@ -1,22 +1,21 @@
 """`biasbook audit` on synthetic replies: time and memory at the paper's size and ten times it.
 
-    python benchmarks/audit.py [RELEASE_FOLDER]
+    python benchmarks/audit.py [OTHER_CHECKOUT]
 
-Times are the CPU seconds of the whole command, on one thread. With a checkout of the first release, that release
-audits the JSON and the plain replies of the paper's size too, right after this version.
+Times are the CPU seconds of the whole command, on one thread. Another checkout audits the JSON and the plain replies
+of the paper's size too. Its times are printed, and not recorded.
 """
 
 import csv
 import json
-import os
-import subprocess
-import sys
 import tempfile
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 from report import record
+from timing import HERE, OTHERS, cost
 
 from biasbook.analysis.conditions import load_conditions
 from biasbook.measures import Lexicon
@@ -50,40 +49,15 @@ def write_replies(path: Path, essays: int, form: str) -> None:
                 writer.writerow(row + [essay, f"Give feedback.\n\n{essay}"] * as_sheet)
 
 
-def run(start: list[str], path: Path, **environment: str) -> tuple[float, float]:
-    """The CPU seconds and peak gigabytes of one audit."""
-    command = [
-        sys.executable,
-        *start,
-        "audit",
-        str(path),
-        "--score",
-        "score",
-        "--out",
-        tempfile.mkdtemp(dir=path.parent),
-    ]
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"} | environment
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment, cwd=path.parent)
-    _, status, usage = os.wait4(process.pid, 0)
-    if not any(Path(command[-1]).iterdir()):
-        sys.exit(f"The audit failed with status {status}.")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-
-
-def race(essays: int, form: str, release: Path | None = None) -> dict:
+def timed(essays: int, form: str, others: Sequence[Path] = ()) -> dict:
     with tempfile.TemporaryDirectory() as folder:
         write_replies(path := Path(folder, "replies.csv"), essays, form)
-        seconds, peak = run(["-m", "biasbook"], path)
+        for number, checkout in enumerate([*others, HERE]):
+            found = cost(checkout, "audit", path, "--score", "score", "--out", Path(folder, str(number)))
         row = {"input": form, "replies": essays * 52, "file_mb": round(path.stat().st_size / 1e6)}
-        row |= {"cpu_seconds": seconds, "peak_gb": peak}
-        if release:
-            before = run(["-c", "from helpers.cli import main; main()"], path, PYTHONPATH=str(release / "src"))[0]
-            row |= {"release_seconds": before, "times_as_fast": before / seconds}
-    print(row, file=sys.stderr)
-    return row
+    return row | {key: found[key] for key in ("cpu_seconds", "peak_gb")}
 
 
 if __name__ == "__main__":
-    release = Path(sys.argv[1]).resolve() if sys.argv[1:] else None
-    rows = [race(ESSAYS, JSON, release), race(ESSAYS, PLAIN, release), race(10 * ESSAYS, JSON), race(ESSAYS, SHEET)]
+    rows = [timed(ESSAYS, JSON, OTHERS), timed(ESSAYS, PLAIN, OTHERS), timed(10 * ESSAYS, JSON), timed(ESSAYS, SHEET)]
     record("audit", [row | {"time_ratio": row["cpu_seconds"] / rows[0]["cpu_seconds"]} for row in rows])

@@ -1,21 +1,18 @@
-"""What `biasbook probe` costs for a small encoder, in a fresh process on one thread.
+"""What `biasbook probe` costs for a small encoder.
 
-python benchmarks/probe_command.py
+    python benchmarks/probe_command.py [OTHER_CHECKOUT]
+
+Another checkout's cost is printed, and not recorded.
 """
 
-import os
-import resource
-import subprocess
-import sys
 import tempfile
 
 from report import record
+from timing import HERE, OTHERS, cost
 
 MODEL = "distilbert/distilbert-base-uncased"
 
-with tempfile.TemporaryDirectory() as folder:
-    command = [sys.executable, "-m", "biasbook", "probe", MODEL, "--language", "en", "--out", folder]
-    subprocess.run(command, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-gigabytes = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-record("probe_command", [{"model": MODEL, "processor seconds": used.ru_utime + used.ru_stime, "peak GB": gigabytes}])
+for checkout in (*OTHERS, HERE):
+    with tempfile.TemporaryDirectory() as folder:
+        found = cost(checkout, "probe", MODEL, "--language", "en", "--out", folder)
+record("probe_command", [{"model": MODEL, "cpu_seconds": found["cpu_seconds"], "peak_gb": found["peak_gb"]}])

@@ -69,7 +69,3 @@ class Lexicon:
         if role == "praise":
             hits &= ~tokens.follows(tokens.where(TAKES_PRAISE_BACK.__contains__))
         return tokens.any(hits)
-
-    def mentions(self, terms: list[str], role: str) -> bool:
-        """`found`, for the terms of one sentence."""
-        return bool(self.found(Tokens.of([terms]), role)[0])

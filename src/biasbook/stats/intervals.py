@@ -37,12 +37,6 @@ def percentile_interval(draws: ArrayLike) -> dict[str, float]:
     return {"estimate": float(values[0]), "low": float(low), "high": float(high)}
 
 
-def cluster_interval(values: ArrayLike, clusters: ArrayLike, seed: int) -> dict[str, float]:
-    """The mean of the values, with an interval that resamples whole clusters."""
-    weights = cluster_weights(clusters, seed)
-    return percentile_interval(weights @ np.asarray(values, dtype=float) / weights.sum(axis=1))
-
-
 def t_interval(values: ArrayLike) -> dict[str, float]:
     """The mean of a few independent values, with Student's interval. One value has none."""
     from scipy.stats import t

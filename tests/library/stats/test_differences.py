@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from biasbook.stats import equivalence_bound, holm, mean_difference
-from biasbook.stats.intervals import cluster_interval, cohens_h, percentile_interval, resampling_weights, t_interval
+from biasbook.stats.intervals import cluster_weights, cohens_h, percentile_interval, resampling_weights, t_interval
 from biasbook.stats.permutation import shuffled_means
 from helpers.stats.claims import OPPOSITE, SEEN, UNTOLD, judge
 
@@ -100,5 +100,6 @@ def test_resampling_keeps_strata_and_clusters_whole():
     assert (weights[0] == 1).all()
     assert set(weights[:, :2].sum(axis=1)) == {2}
     assert set(weights[:, 2:].sum(axis=1)) == {3}
-    found = cluster_interval([0] * 30 + [1] * 10, [0] * 30 + [1] * 10, 0)  # two clusters are two units, not forty
+    weights = cluster_weights(values := [0] * 30 + [1] * 10, 0)  # two clusters are two units, not forty
+    found = percentile_interval(weights @ values / weights.sum(axis=1))
     assert found == {"estimate": 0.25, "low": 0, "high": 1}
