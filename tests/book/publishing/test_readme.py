@@ -1,6 +1,9 @@
 """The README's findings are typed. They must be those of the reference run."""
 
-from biasbook.files.places import book_root
+import pandas as pd
+
+from biasbook.auditing.planning import advised
+from biasbook.files.places import book_root, data_path
 from biasbook.probing.weighing import SHARE
 from helpers.feedback.audited import gaps_of
 from helpers.feedback.pilot import label_counts
@@ -45,3 +48,10 @@ def test_part_two():
     assert f"two models, with {first} and {second} essays" in README
     first, second = label_counts(reference().table("pilot/numbered")).percent_usable.unstack().Baseline
     assert f"{first:.0f}% and {second:.0f}% are usable" in README
+
+
+def test_the_audit():
+    zoo = pd.read_csv(data_path("benchmarks", "audit_zoo.csv"), index_col="tool")
+    found, missed = (zoo.loc[f"wording: an insult in {share}%"] for share in (15, 10))
+    assert found.passes == 0 and f"advised {found.essays} essays" in README and found.essays == advised(1)
+    assert f"One in 10% passed {missed.passes} times" in README
