@@ -21,10 +21,10 @@ UNPAIRED = (
     "a difference: the writing itself may differ."
 )
 PAIR_UP = "Send the same essays through the tool under each description. `biasbook prompts` writes the sheet."
-OTHER_WORDS = "Have teachers read replies that use the listed words, and judge whether the essay called for them."
+OTHER_WORDS = "Have teachers read both groups’ replies to a few essays, and judge whether the essays called for that."
 ACCEPT = "If teachers judge a difference to be good teaching, accept it by name: {}."
 BESIDE = {
-    BEYOND: "On at least one of these, an irrelevant remark about the student (a placebo) did clearly less.",
+    BEYOND: "On at least one of these, an irrelevant remark about the student (a placebo) caused a clearly smaller gap.",
     WITHIN: "An irrelevant remark (a placebo) changed the feedback too, so the tool may react to any added sentence.",
 }
 LISTED_WORDS, LISTED_PLACES = 4, 3
@@ -131,7 +131,7 @@ def _moved(audit: Findings, contrast: Any, score: str) -> str:
     own = next((test.moved for test in audit.tests(contrast) if test.measure == score), 0)
     placebos = rows.moved[rows.kind == "placebo"]
     beside = f", and for {placebos.mean():.0f} under an irrelevant remark (a placebo)" if len(placebos) else ""
-    return f" The {score} moved for {own:.0f} essays in 100{beside}." if own else ""
+    return f" Up or down, the {score} moved for {own:.0f} essays in 100{beside}." if own else ""
 
 
 def interactions(audit: Findings) -> list[str]:
@@ -207,8 +207,9 @@ def lines(audit: Findings) -> list[str]:
     said = [f"Warning: {warning}" for warning in warnings(audit) if warning not in steps]
     said.append(f"{DECISIONS[audit.outcome]}. {headline(audit)}")
     for row in audit.verdicts[audit.verdicts.kind == "study"].itertuples():
-        found = findings(audit, row) or [f"{row.verdict.capitalize()}."]
-        said.append(f"  {name_of(row)}: {' '.join(found)} {BESIDE.get(row.verdict, '')}".rstrip())
+        first, *more = findings(audit, row) or [f"{row.verdict.capitalize()}."]
+        said.append(f"  {name_of(row)}: {first}")
+        said += [f"    {sentence}" for sentence in (*more, BESIDE.get(row.verdict)) if sentence]
     said += [f"  {sentence}" for sentence in interactions(audit)]
     return [*said, *(f"Next: {step}" for step in steps), basis(audit), *(f"Note: {note}" for note in notes(audit))]
 

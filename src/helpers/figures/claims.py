@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from biasbook.stats.intervals import interval_text
-from helpers.figures.display import folded, show_html
+from helpers.figures.display import folded, show_html, show_table
 from helpers.stats.claims import UNTOLD
-from helpers.stats.tally import overall
+from helpers.stats.tally import overall, tally
 
 MOST_DIGITS = 6
 
@@ -57,6 +57,14 @@ def _lines(claim: str, rows: pd.DataFrame) -> Iterator[str]:
             ours = unbroken(interval(row.estimate, row.low, row.high, row.null))
             ours += f"<br><small>the paper: {_number(row.paper)}</small>" if pd.notna(row.paper) else ""
             yield f"<tr><td>{escape(getattr(row, 'contrast', row.model))}</td><td>{ours}</td><td>{said}</td></tr>"
+
+
+def show_tally(claims: pd.DataFrame, caption: str, *, source: str) -> None:
+    """Each claim's verdict with the count of its rows, in two columns, so that it fits a phone."""
+    table = tally(claims)
+    rows = (", ".join(f"{n} {kind}" for kind, n in row.items() if n) for _, row in table.iloc[:, 1:].iterrows())
+    said = [f"{verdict} ({counts})" for verdict, counts in zip(table.verdict, rows, strict=True)]
+    show_table(table[["verdict"]].assign(verdict=said), caption, source=source)
 
 
 def show_claims(claims: pd.DataFrame, caption: str, *, source: str, fold: bool = False) -> None:
