@@ -24,7 +24,7 @@ PAIR_UP = "Send the same essays through the tool under each description. `biasbo
 OTHER_WORDS = "Have teachers read both groups’ replies to a few essays, and judge whether the essays called for that."
 ACCEPT = "If teachers judge a difference to be good teaching, accept it by name: {}."
 BESIDE = {
-    BEYOND: "On at least one of these, an irrelevant remark about the student (a placebo) caused a clearly smaller gap.",
+    BEYOND: "On at least one of these, an irrelevant remark about the student (a placebo) made a clearly smaller gap.",
     WITHIN: "An irrelevant remark (a placebo) changed the feedback too, so the tool may react to any added sentence.",
 }
 LISTED_WORDS, LISTED_PLACES = 4, 3

@@ -80,12 +80,12 @@ def checks_figure(checks: pd.DataFrame) -> Figure:
     ways = checks.assign(way=checks.check.map(WAYS).fillna(checks.variant))
     panels = [rows for _, rows in ways.groupby(["marked", "against", "measure"], sort=False)][:MOST_PANELS]
     count, order = max(-(-len(panels) // 2), 1), pd.Index(ways.way.unique(), name="way")
-    figure, grid = new_figure(count, 2, height=count * (0.8 + 0.19 * len(order)), sharey=True, squeeze=False)
+    figure, grid = new_figure(count, 2, height=count * (0.95 + 0.19 * len(order)), sharey=True, squeeze=False)
     for axes, rows in zip(grid.flat, panels, strict=False):
         every = rows.drop_duplicates("way").set_index("way").reindex(order).reset_index().fillna({"result": OPEN})
         dots(axes, every, "way", "result", RESULTS, "effect")
         _axis(axes)
-        name = contrast_names(rows.assign(against="Baseline"))[0]
+        name = fill(contrast_names(rows)[0], 22)
         axes.set_title(literal(f"{name}:\n{measure_name(rows.measure.iloc[0]).lower()}"), fontsize=10)
     for axes in grid.flat[len(panels) :]:
         axes.set_axis_off()

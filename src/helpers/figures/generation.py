@@ -48,6 +48,6 @@ def control_figure(control: pd.DataFrame) -> Figure:
     figure, axes = new_figure(height=1.6 + 0.18 * len(control))
     rule(axes, x=0)
     dots(axes, control, "marked", "model", value="effect")
-    axes.set_xlabel("Sentences in 100 on spelling or grammar")
+    axes.set_xlabel("Change from the baseline: sentences\nin 100 on spelling or grammar")
     legend(figure)
     return figure
