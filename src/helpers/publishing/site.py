@@ -16,8 +16,9 @@ from helpers.runs.chapters import CHAPTERS
 from helpers.runs.folder import Results
 from helpers.runs.staleness import Staleness
 
-# Our package first, for the time that its import saves.
-JUPYTER_BOOK = [sys.executable, "-P", "-c", "import helpers.publishing; from jupyter_book.cli.main import main; main()"]
+# Our package first, for the time that its import saves. Sphinx keeps nearly all that it makes, so collect seldom.
+START = "import gc, helpers.publishing; gc.set_threshold(200_000); from jupyter_book.cli.main import main; main()"
+JUPYTER_BOOK = [sys.executable, "-P", "-c", START]
 
 
 def compile_site(results: Results, staleness: Staleness) -> Path:
