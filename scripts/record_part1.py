@@ -4,10 +4,12 @@ python scripts/record_part1.py model RUN     the tokenizer, and three checkpoint
 python scripts/record_part1.py dutch RUN     the tables of finished models in emergence, dimensions, templates and
                                              context, with those checkpoints in place of our three seeds
 python scripts/record_part1.py patching RUN  the patching chapter's, for six published models and those checkpoints
+python scripts/record_part1.py seeds RUN     those five chapters' main measures for each seed that RUN trained, by
+                                             itself, and patching at each of its checkpoints
 python scripts/record_part1.py english RUN   the english chapter's tables, for BERT, RoBERTa and GPT-2
 python scripts/record_part1.py german RUN    the same for multilingual BERT, with the German pack
 
-The last four share each model's states and probes in RUN/recording, and go on from there after a stop. Delete that
+The last five share each model's states and probes in RUN/recording, and go on from there after a stop. Delete that
 folder after an edit to biasbook/probing.
 """
 
@@ -31,14 +33,14 @@ from biasbook.probing.packs import load_pack
 from biasbook.probing.prober import Cache, Prober
 from biasbook.probing.result import Probing
 from helpers.pretraining.corpus import read_lines
-from helpers.pretraining.stages import stage_of
+from helpers.pretraining.stages import seed_folders, stage_of
 from helpers.replication import routes, tables
 from helpers.replication.claims import emergence_claims
+from helpers.replication.findings import FIRST_SEED, SEEDS
 from helpers.replication.prober import milestones
 from helpers.runs.folder import Results, reference, versions, write_csv
 
 ENGLISH = ["google-bert/bert-base-uncased", "FacebookAI/roberta-base", "openai-community/gpt2"]
-FIRST_SEED = "our first seed"
 
 
 def model(folder: Path, target: Path) -> None:
@@ -76,8 +78,8 @@ def keep(target: Path, chapter: str, made: dict[str, pd.DataFrame], models: list
         write_csv(table, target / chapter / f"{name}.csv")
 
 
-def in_dutch(folder: Path, target: Path) -> Prober:
-    """The laptop preset's prober, with the checkpoints that the book ships in place of its three seeds."""
+def in_dutch(folder: Path, target: Path, name: str = FIRST_SEED, trained: Path | None = None) -> Prober:
+    """The laptop preset's prober, with one seed in place of its three: by default, the one that the book ships."""
     if not Results(folder).record("corpus"):
         command = ["-m", "biasbook", "build", "--run", str(folder), "--only", "corpus", "--no-site"]
         subprocess.run([sys.executable, *command, "-pcorpus=open-modern"], check=True)
@@ -85,10 +87,10 @@ def in_dutch(folder: Path, target: Path) -> Prober:
     lines = read_lines(stage_of(Results(folder), "corpus") / "train.txt")
     sample = Sample.of(lines, pack.words, chosen["occurrences"], 0)
     return Prober(
-        [replace(each, name=FIRST_SEED) for each in find([str(target / "pretraining" / "checkpoints")])],
+        [replace(each, name=name) for each in find([str(trained or target / "pretraining" / "checkpoints")])],
         pack,
         replace(sample, occurrences=sample.occurrences[sample.occurrences.in_paper]),  # no page shows the longer list
-        others=pinned(find(chosen["encoders"])),
+        others=[] if trained else pinned(find(chosen["encoders"])),
         occurrences=chosen["occurrences"],
         other_occurrences=chosen["encoder_occurrences"],
         cache=on_disk(folder),
@@ -103,6 +105,30 @@ def dutch(folder: Path, target: Path) -> None:
     pairs = old.record("templates")["parameters"]["encoder_pairs"]
     keep(target, "templates", tables.of_templates(prober, pairs, old.table("corpus/terms")), prober.finals)
     keep(target, "context", tables.of_context(prober), prober.finals)
+
+
+def of_seed(prober: Prober, terms: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    print(prober.final.name, flush=True)
+    dimensions, context = tables.of_dimensions(prober), tables.of_context(prober)
+    templates = tables.of_templates(prober, 0, terms)
+    return {
+        "dimensions": dimensions["models"],
+        "recall_gaps": dimensions["recall_gaps"],
+        "erasure": dimensions["erasure"],
+        "templates": templates["models"],
+        "shifts": templates["shifts"],
+        "frames": context["frames"],
+        "pronoun_checks": context["pronoun_checks"],
+        "patching": tables.for_each(prober, prober.checkpoints, routes.measures),
+        "attempts": tables.for_each(prober, prober.finals, routes.attempts),
+    }
+
+
+def seeds(folder: Path, target: Path) -> None:
+    probers = [in_dutch(folder, target, *seed) for seed in zip(SEEDS, seed_folders(Results(folder)), strict=True)]
+    found = [of_seed(prober, Results(target).table("corpus/terms")) for prober in probers]
+    made = {name: pd.concat(each[name] for each in found) for name in found[0]}
+    keep(target, "seeds", made, [prober.final for prober in probers])
 
 
 def probed(folder: Path, target: Path, language: str, names: list[str], kept: tuple[str, ...]) -> None:
@@ -145,7 +171,7 @@ def patching(folder: Path, target: Path) -> None:
 
 
 if __name__ == "__main__":
-    recorders = {each.__name__: each for each in (model, dutch, patching, english, german)}
+    recorders = {each.__name__: each for each in (model, dutch, patching, seeds, english, german)}
     if len(sys.argv) != 3 or sys.argv[1] not in recorders:
         sys.exit(__doc__)
     recorders[sys.argv[1]](Path(sys.argv[2]), reference().folder)

@@ -5,6 +5,7 @@ import pandas as pd
 from helpers.runs.folder import Results, reference
 
 YOURS, OURS, FIRST_SEED = "your encoder", "our Dutch encoder", "our first seed"
+SEEDS = (FIRST_SEED, "our second seed", "our third seed")
 _SHORT = {
     "bert-base-multilingual-cased": "mBERT",
     "xlm-roberta-base": "XLM-R",
