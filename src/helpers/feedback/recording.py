@@ -18,7 +18,7 @@ from helpers.feedback.essays import persuade_manifest, persuade_texts
 from helpers.feedback.replies import complete
 from helpers.runs.folder import read_csv
 
-SOURCES = {"numbered": "the reference run's feedback", "scaffold": "the small models' recorded feedback"}
+SOURCES = {"numbered": "the recorded run's feedback", "scaffold": "the small models' recorded feedback"}
 IDENTITY = ["model", "essay_id", "condition", "replicate"]
 STORED = [*IDENTITY, "sampling", "answered_by", "status", "tokens", "feedback"]
 

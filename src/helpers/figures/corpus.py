@@ -13,10 +13,10 @@ def pipeline() -> Figure:
     steps = [
         ("Corpus", "Clean the text, and split it by document"),
         ("Tokenizer", "Cut words into pieces"),
-        ("Pretraining", "Guess hidden pieces, and keep checkpoints"),
+        ("Pretraining", "Guess hidden pieces. Keep copies of the\nmodel as it learns: its checkpoints"),
         ("Probe", "At each checkpoint, fit a boundary between\nthe vectors of male and female words"),
-        ("Templates", "Embed the profession in “She is a plumber”"),
-        ("Result", "Does it land on the subject's side?"),
+        ("Templates", "Take the plumber's vector in “She is a plumber”"),
+        ("Result", "Is that vector on the female side?"),
     ]
     boxes(axes, steps)
     return figure

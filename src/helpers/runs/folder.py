@@ -122,7 +122,7 @@ class Results:
 
 def reference() -> Results:
     """The recorded real-data run that ships with the book."""
-    return Results(data_path("reference"), "the reference run")
+    return Results(data_path("reference"), "the recorded run")
 
 
 def prepare(folder: Path) -> Results:

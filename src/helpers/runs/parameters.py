@@ -155,13 +155,15 @@ class Parameters(checked(Recipe, Design, Limits, Rules)):  # type: ignore[misc]
     recording: Literal["numbered", "scaffold"] = Field(
         "numbered",
         description="Which replies `recorded` reads: the reference run's (`numbered`), or those of two far smaller "
-        "models, on more essays and with names (`scaffold`).",
+        "models, on more essays (`scaffold`).",
     )
     scored_essays: int = Field(
         0, ge=0, description="Essays on which a local model scores one fixed comment under every descriptor."
     )
     ask_again: bool = Field(False, description="Ask again where the provider's filter or a fault ended a reply.")
-    lexicon: str = Field("", description="Path of a table of stop words, topic words and facets; empty for the book's.")
+    lexicon: str = Field(
+        "", description="Path of a table of stop words, topic words and keywords; empty for the book's."
+    )
     quote_essays: bool = Field(
         False, description="Show on the site's pages the passages of essays that comments quote."
     )
