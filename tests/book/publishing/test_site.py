@@ -53,7 +53,7 @@ def test_a_terms_first_use_in_a_chapter_links_to_the_glossary_and_no_later_one(d
         links = pages[demo / "html/notebooks" / f"{name}.html"].select("article a.term")
         assert links and len({link["href"] for link in links}) == len(links), name
         assert not [link for link in links if link.find_parent(["a", "code", "pre", "h1", "h2", "h3"])]
-    prose = pages[demo / "html/notebooks/explorers.html"].select("article p")
+    prose = pages[demo / "html/notebooks/pretraining.html"].select("article p")
     uses = [text for part in prose for text in part.find_all(string=re.compile("checkpoint"))]
     assert len(uses) > 1
     assert uses[0].parent["href"] == "../book/glossary.html#term-checkpoint"
