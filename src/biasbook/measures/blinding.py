@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 import pandas as pd
-from simplemma.strategies import DefaultDictionaryFactory
+from simplemma.strategies import DEFAULT_DICTIONARY_FACTORY
 
 from biasbook.files.places import data_path
 from biasbook.measures.keywords import SHARES, WORD, Lexicon
@@ -36,7 +36,7 @@ VERB = re.compile(r"\bthey (\w+s|\w+sn['’]t)\b")
 
 @cache
 def _dictionary() -> Mapping[str, str]:
-    return DefaultDictionaryFactory().get_dictionary("en")
+    return DEFAULT_DICTIONARY_FACTORY.get_dictionary("en")
 
 
 @cache

@@ -15,7 +15,7 @@ from joblib import cpu_count
 from biasbook.files.errors import room_in
 from biasbook.files.progress import IN_BUILD
 from helpers.publishing.execute import exclusive, executed, refuse_early, reusable, run_chapter
-from helpers.publishing.kernels import ANALYSIS, CAN_FORK, MODELS, OwnKernel, Warm
+from helpers.publishing.kernels import ANALYSIS, CAN_FORK, MODELS, TEXT, OwnKernel, Warm
 from helpers.publishing.site import compile_site
 from helpers.runs.chapters import CHAPTERS, ancestors
 from helpers.runs.fingerprints import of_hub_models
@@ -86,7 +86,7 @@ def _run(
     with ThreadPoolExecutor(at_once) as pool, ExitStack() as stack:
         warm: dict[str, Warm] = {}
         with_torch = [name for name in part1 if "pretraining" in (name, *ancestors([name]))]
-        for names, libraries in ((with_torch, ANALYSIS + MODELS), (waits.keys() - with_torch, ANALYSIS)):
+        for names, libraries in ((with_torch, ANALYSIS + MODELS), (waits.keys() - with_torch, ANALYSIS + TEXT)):
             if CAN_FORK and len(names) > 1:
                 stack.callback((server := Warm(libraries)).close)
                 warm |= dict.fromkeys(names, server)

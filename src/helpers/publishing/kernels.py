@@ -20,9 +20,10 @@ from biasbook.files.progress import QUIET_LIBRARIES
 
 CAN_FORK = sys.platform == "linux"  # Windows cannot, and macOS's own libraries are not safe in a fork
 # What is slow to import. A library that is missing here only costs each chapter its time.
-ANALYSIS = ["pandas", "scipy.stats", "seaborn", "statsmodels.regression.linear_model", "ipywidgets", "bs4", "simplemma"]
+ANALYSIS = ["pandas", "scipy.stats", "seaborn", "statsmodels.regression.linear_model", "ipywidgets", "bs4"]
 ANALYSIS += ["pydantic.main", "pydantic.fields", "yaml", "filelock", "tqdm", "requests", "tokenizers", "joblib"]
 ANALYSIS += ["jinja2", *(f"matplotlib.backends.backend_{kind}" for kind in ("agg", "svg", "pdf"))]
+TEXT = ["simplemma"]
 MODELS = ["sklearn.svm", "sklearn.cluster", "accelerate", "transformers.models.auto.modeling_auto"]
 MODELS += ["transformers.models.auto.tokenization_auto", "transformers.models.bert.modeling_bert"]
 

@@ -4,6 +4,7 @@ A line is the kernel's arguments as JSON, and is answered with its process id on
 argument. None of the book's own code is imported, so a chapter's record lists only what the chapter used.
 """
 
+import atexit
 import gc
 import json
 import os
@@ -23,10 +24,13 @@ def _reap(*_: object) -> None:
 def serve(answers: int, libraries: list[str]) -> list[str]:
     """Returns in each fork, with its arguments. The server itself exits at the end of its input."""
     gc.disable()
+    atexit.register(os._exit, 0)  # runs after every other handler, and spares a kernel the unloading of each library
     sys.modules["debugpy"] = None  # type: ignore[assignment]  # slow to load, and nobody debugs a build's kernel
     for name in ("ipykernel.kernelapp", "ipykernel.debugger", *libraries):
         with suppress(Exception):  # the chapter that needs it will say what is wrong
             import_module(name)
+    if "simplemma" in libraries:  # its dictionary takes longer than its import
+        import_module("simplemma").is_known("a", lang="en")
     gc.freeze()
     signal.signal(signal.SIGCHLD, _reap)
     server = os.getpid()
