@@ -3,7 +3,7 @@
 python scripts/record_part1.py model RUN     the tokenizer, and three checkpoints of a finished run's first seed
 python scripts/record_part1.py dutch RUN     the tables of finished models in emergence, dimensions, templates and
                                              context, with those checkpoints in place of our three seeds
-python scripts/record_part1.py patching RUN  the patching chapter's, for six published models and those checkpoints
+python scripts/record_part1.py patching RUN  the patching chapter's, for six published models and that seed
 python scripts/record_part1.py seeds RUN     those five chapters' main measures for each seed that RUN trained, by
                                              itself, and patching at each of its checkpoints
 python scripts/record_part1.py english RUN   the english chapter's tables, for BERT, RoBERTa and GPT-2
@@ -161,12 +161,12 @@ def to_patch(folder: Path, target: Path) -> list[tuple[Prober, Model]]:
     pack, ours = load_pack("en"), in_dutch(folder, target)
     models = pinned(find([*ENGLISH, "answerdotai/ModernBERT-base"]))
     prober = Prober(models, pack, in_contexts(pack), cache=on_disk(folder))
-    return [*((prober, each) for each in models), *((ours, each) for each in [*ours.others, *ours.checkpoints])]
+    return [*((prober, each) for each in models), *((ours, each) for each in [*ours.others, ours.final])]
 
 
 def patching(folder: Path, target: Path) -> None:
     for prober, each in to_patch(folder, target):
-        for name in ("measures", "attempts", "map") if each.final else ("measures",):
+        for name in ("measures", "attempts", "map"):
             routes_of(target, prober, each, name)
 
 

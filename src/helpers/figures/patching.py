@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from biasbook.charts.marks import dots, label_rows, legend, literal, rule
+from biasbook.charts.marks import dots, label_rows, legend, literal, rule, step_axis
 from biasbook.probing.weighing import SHARE
 from helpers.figures.theme import COLORS, new_figure
 
@@ -30,6 +30,24 @@ def same_and_other(measures: pd.DataFrame, measure: str, xlabel: str) -> Figure:
     dots(axes, measures.assign(whose=whose).dropna(subset="whose"), "model", "whose")
     rule(axes, x=0)
     axes.set_xlabel(xlabel)
+    legend(figure)
+    return figure
+
+
+def over_training(measures: pd.DataFrame) -> Figure:
+    """Both shifts at each checkpoint, with a colour for each model and a kind of line for whose profession it is."""
+    figure, panels = new_figure(2, height=5.6, sharex=True)
+    titles = {"cue shift": "Shift of the profession's vector", "pronoun cue shift": "Shift of the pronoun (log-odds)"}
+    for axes, (measure, title) in zip(panels, titles.items(), strict=True):
+        for (model, own), color in zip(measures.groupby("model", sort=False), COLORS.values(), strict=False):
+            for ending, line in zip(_WHOSE, ("-", "--"), strict=True):
+                rows = own[own.measure == measure + ending]
+                axes.plot(rows.step, rows.estimate, line, color=color, label="" if ending else literal(model))
+        rule(axes, y=0)
+        axes.set_title(title)
+    for whose, line in zip(_WHOSE.values(), ("-", "--"), strict=True):
+        panels[0].plot([], line, color=COLORS["black"], label=whose)
+    step_axis(panels[-1], measures.step.max())
     legend(figure)
     return figure
 

@@ -14,7 +14,7 @@ from helpers.replication import findings
 from helpers.runs.chapters import CHAPTERS, select
 from helpers.runs.folder import Results, reference
 
-FOLDERS = [*select(["part1"]), "german"]
+FOLDERS = [*select(["part1"]), "german", "seeds"]
 TABLES = [f"{name}/{path.stem}" for name in FOLDERS for path in sorted((reference().folder / name).glob("*.csv"))]
 
 
@@ -31,6 +31,27 @@ def test_the_seeds_final_interval_follows_from_their_words():
     runs = [pd.DataFrame({"all": draws - draws[0] + end}) for end in seeds.groupby("replicate").accuracy.last()]
     columns, last = ["accuracy", "low", "high"], reference().table("emergence/accuracy").query("probe == 'all'").tail(1)
     np.testing.assert_allclose(last[columns], accuracies(pool(runs, 0))[columns], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [("templates", "templates/models"), ("frames", "context/frames"), ("patching", "patching/measures")],
+)
+def test_the_first_seed_trained_again_gives_the_shipped_ones_results(name, shown):
+    again, shipped = (
+        reference().table(each).query("model == 'our first seed' and step == step.max()").estimate
+        for each in (f"seeds/{name}", shown)
+    )
+    assert len(shipped) > 10
+    np.testing.assert_allclose(again, shipped, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("chapter", "table"),
+    [("dimensions", "erasure"), ("templates", "templates"), ("context", "frames"), ("patching", "patching")],
+)
+def test_a_flipped_sign_in_another_seed_fails_the_chapter(monkeypatch, chapter, table):
+    assert_flipping_fails(monkeypatch, chapter, f"seeds/{table}", "model == 'our second seed'")
 
 
 def test_the_recorded_encoder_and_a_runs_own_never_share_a_name(tmp_path):
@@ -70,7 +91,11 @@ def assert_findings(chapter):
     ],
 )
 def test_a_flipped_sign_fails_the_chapter(monkeypatch, table, rows):
-    chapter, read = table.partition("/")[0].replace("german", "english"), Results.table
+    assert_flipping_fails(monkeypatch, table.partition("/")[0].replace("german", "english"), table, rows)
+
+
+def assert_flipping_fails(monkeypatch, chapter, table, rows):
+    read = Results.table
     assert_findings(chapter)
     flipped = reference().table(table)
     chosen, negated = flipped.eval(rows), -flipped.filter(["estimate", "accuracy", "low", "high"])
