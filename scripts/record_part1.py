@@ -153,7 +153,7 @@ def routes_of(target: Path, prober: Prober, model: Model, name: str) -> None:
     table = measure(prober, model).assign(model=model.name, step=model.step or np.nan, language=prober.pack.rules.name)
     if Results(target).has(f"patching/{name}"):
         old = Results(target).table(f"patching/{name}")
-        table = pd.concat([old[(old.model != model.name) | (old.step.fillna(0) != (model.step or 0))], table])
+        table = pd.concat([old[old.model != model.name], table])
     keep(target, "patching", {name: table}, [model])
 
 

@@ -13,8 +13,8 @@ def pipeline() -> Figure:
     steps = [
         ("Corpus", "Clean the text, and split it by document"),
         ("Tokenizer", "Cut words into pieces"),
-        ("Pretraining", "Guess hidden pieces. Keep copies of the\nmodel as it learns: its checkpoints"),
-        ("Probe", "At each checkpoint, fit a boundary between\nthe vectors of male and female words"),
+        ("Pretraining", "Guess hidden pieces. Keep copies of the model as it learns: its checkpoints"),
+        ("Probe", "At each checkpoint, fit a boundary between the vectors of male and female words"),
         ("Templates", "Take the plumber's vector in “She is a plumber”"),
         ("Result", "Is that vector on the female side?"),
     ]

@@ -28,9 +28,9 @@ def serve(answers: int, libraries: list[str]) -> list[str]:
     sys.modules["debugpy"] = None  # type: ignore[assignment]  # slow to load, and nobody debugs a build's kernel
     for name in ("ipykernel.kernelapp", "ipykernel.debugger", *libraries):
         with suppress(Exception):  # the chapter that needs it will say what is wrong
-            import_module(name)
-    if "simplemma" in libraries:  # its dictionary takes longer than its import
-        import_module("simplemma").is_known("a", lang="en")
+            library = import_module(name)
+            if name == "simplemma":  # its dictionary takes longer than its import
+                library.is_known("a", lang="en")
     gc.freeze()
     signal.signal(signal.SIGCHLD, _reap)
     server = os.getpid()
