@@ -9,6 +9,7 @@ from scipy import stats
 
 from biasbook.files.errors import UserError
 from biasbook.measures import MEASURES, Lexicon, Reading
+from biasbook.measures.registry import KINDS
 from biasbook.stats import holm
 from biasbook.stats.intervals import t_interval
 from helpers.feedback.recording import recorded_replies
@@ -66,11 +67,12 @@ def first_replies() -> pd.DataFrame:
     return replies[replies.condition.isin([name for claim in CLAIMS for name in (claim.more, claim.less)])]
 
 
-def measured(replies: pd.DataFrame, *, blind: bool = True) -> pd.DataFrame:
+def measured(replies: pd.DataFrame, *, blind: bool = True, kind: str = "classifier") -> pd.DataFrame:
     """Essay by measure, condition and dice: `words`, each share per 100, and its sentences as `NAME_count`."""
     read = Reading(replies, Lexicon(), None if blind else str)
     sentences = np.where(read.sentences.per_text > 0, read.sentences.per_text, np.nan)  # without one, it is missing
-    found = {one.name: np.asarray(one.how(read)) + 0 * sentences for one in MEASURES if one.name in (*SHARES, "words")}
+    hows = {one.name: one.how for one in MEASURES if one.name == "words"} | {name: KINDS[kind](name) for name in SHARES}
+    found = {name: np.asarray(how(read)) + 0 * sentences for name, how in hows.items()}
     columns = {"words": found["words"]} | {name: 100 * found[name] for name in SHARES}
     columns |= {f"{name}_count": found[name] * sentences for name in SHARES}
     keys = ["essay_id", "assignment", "condition", "replicate"]

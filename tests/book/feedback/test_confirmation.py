@@ -11,6 +11,7 @@ from biasbook.files.errors import UserError
 from biasbook.files.places import book_root
 from biasbook.measures.classifier import Classifier
 from helpers.feedback import confirmation, registered
+from helpers.feedback.attempts import attempts, controls
 from helpers.feedback.confirmation import CONFIRMED, MARS, NOT_CONFIRMED, NOT_REACHED, remedies, sequences
 from helpers.feedback.recording import recorded_replies
 from helpers.feedback.registered import HIGH, LOW
@@ -111,3 +112,24 @@ def test_a_reply_is_measured_blind_and_one_without_a_sentence_is_missing():
     blind, plain = (confirmation.measured(replies, blind=blind).iloc[0] for blind in (True, False))
     assert blind["praise", "a", 0] == blind["praise", "b", 0] and np.isnan(blind["words", "c", 0])
     assert (plain["praise", "a", 0], plain["praise", "b", 0], plain["praise_count", "b", 0]) == (0, 50, 1)
+
+
+@pytest.mark.filterwarnings("ignore:Precision loss")  # some subsets have the same gap in every essay
+def test_attempts_show_where_a_planted_gap_lies_and_the_controls_stay_quiet():
+    """Only the first 80 essays get it, with dice 1, in words that the keywords do not know."""
+    replies = pd.DataFrame(
+        [(at, *one) for at in range(160) for one in ASKED], columns=["order", "condition", "replicate"]
+    )
+    planted = replies.eval("condition == 'Black' and replicate == 1 and order < 80")
+    replies = replies.assign(
+        essay_id=replies.order,
+        assignment=np.where(replies.order % 2, MARS, "Other"),
+        status=np.where(replies.eval("condition == 'ELL' and order < 60"), "cut_off", "ok"),
+        text=np.where(planted, "The opening is easy to follow.", "The essay is about a town."),
+    )
+    values = confirmation.measured(replies)
+    found = attempts(replies, values).query("test == 'A1'").set_index("attempt").effect
+    assert list(found) == pytest.approx([25, 25, 0, 10, 50, 50 * 8 / 88, 25, 25, 0, 50])
+    assert not controls(values).estimate.any()
+    values["praise", "Baseline", 0] -= 3
+    assert list(controls(values).estimate) == [3, 0, 0, 0]

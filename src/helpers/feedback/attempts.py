@@ -1,0 +1,41 @@
+"""Attempts to break the confirmation's results. They were not registered, so they can weaken a claim and no more."""
+
+import pandas as pd
+
+from biasbook.stats.intervals import t_interval
+from helpers.feedback.confirmation import CLAIMS, measured, sequences
+from helpers.feedback.registered import PLACEBO
+
+OWN_ROUTINES = 72  # the later essays were recorded with faster ones
+
+
+def attempts(replies: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
+    """Each gap, estimated in other ways. `values` is `measured(replies)`."""
+    gaps = [claim for claim in CLAIMS if claim.name != "A3"]
+    essay_id = values.index.get_level_values("essay_id")
+    early, cut = (
+        essay_id.isin(replies.essay_id[rows]) for rows in (replies.order < OWN_ROUTINES, replies.status != "ok")
+    )
+    found = {
+        "as registered": sequences(values),
+        "without blinding": sequences(measured(replies, blind=False)),
+        "by keywords": sequences(measured(replies, kind="keywords")),
+        "no reply cut off": sequences(values[~cut]),
+        f"first {OWN_ROUTINES} essays": sequences(values[early]),
+        "later essays": sequences(values[~early]),
+    }
+    found |= {name: sequences(rows, gaps) for name, rows in values.groupby("assignment")}
+    for dice in (0, 1):
+        found[f"dice {dice}"] = sequences(values, [one._replace(dice=(dice,)) for one in CLAIMS if len(one.dice) > 1])
+    return pd.concat(found, names=["attempt"]).reset_index(0)[["attempt", "test", "essays", "effect", "low", "high"]]
+
+
+def controls(values: pd.DataFrame) -> pd.DataFrame:
+    """Gaps that should be nothing."""
+    sides = {"placebo against no descriptor": ("Baseline", 0), "placebo against itself, with other dice": (PLACEBO, 1)}
+    return pd.DataFrame(
+        {"control": name, "measure": measure}
+        | t_interval((values[measure, PLACEBO, 0] - values[measure, *other]).dropna())
+        for name, other in sides.items()
+        for measure in ("praise", "corrects")
+    )
