@@ -2,8 +2,7 @@
 
     python benchmarks/confirmation.py
 
-Each essay's replies change conditions among themselves, within a set of dice. The fresh replies join the first
-recording's once all are recorded.
+Each essay's replies change conditions among themselves, within a set of dice.
 """
 
 import numpy as np
@@ -11,7 +10,6 @@ import pandas as pd
 from report import record
 
 from helpers.feedback import confirmation
-from helpers.feedback.registered import ESSAYS
 
 RUNS, PLANTED = 400, 5  # sentences in 100
 
@@ -38,9 +36,7 @@ def planted(values: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    sources = {"first recording": confirmation.first_replies}
-    if confirmation.progress().essays.max() >= ESSAYS:
-        sources["fresh essays"] = confirmation.fresh_replies
+    sources = {"first recording": confirmation.first_replies, "fresh essays": confirmation.fresh_replies}
     rows = []
     for source, replies in sources.items():
         values, random = confirmation.measured(replies()), np.random.default_rng(0)

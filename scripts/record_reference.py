@@ -10,8 +10,7 @@ from pathlib import Path
 
 from biasbook.files.places import book_root
 from biasbook.files.writing import write_json
-from helpers.feedback.audited import gaps_of
-from helpers.figures.feedback import praise_figure
+from helpers.figures.confirmation import both_estimates, headline_figure
 from helpers.runs.chapters import select
 from helpers.runs.folder import Results, reference
 
@@ -31,5 +30,6 @@ for chapter in select(sys.argv[2:]):
     # A reference is never rebuilt in place, so it needs no hashes of the code and data that made it.
     record = {name: value for name, value in run.record(chapter).items() if name not in ("code", "data", "trained")}
     write_json(reference().folder / chapter / "chapter.json", record)
-    if chapter == "pedagogies":  # the README's figure
-        praise_figure(gaps_of(run)).savefig(book_root() / "book" / "findings.png", dpi=120)
+    if chapter == "confirmation":  # the README's figure
+        both = both_estimates(run.table("confirmation/first"), run.table("confirmation/fresh"))
+        headline_figure(both).savefig(book_root() / "book" / "findings.png", dpi=120)

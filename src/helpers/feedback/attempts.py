@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from biasbook.stats.intervals import t_interval
-from helpers.feedback.confirmation import CLAIMS, measured, sequences
+from helpers.feedback.confirmation import CLAIMS, mean_gap, measured, sequences
 from helpers.feedback.registered import PLACEBO
 
 OWN_ROUTINES = 72  # the later essays were recorded with faster ones
@@ -27,15 +26,16 @@ def attempts(replies: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
     found |= {name: sequences(rows, gaps) for name, rows in values.groupby("assignment")}
     for dice in (0, 1):
         found[f"dice {dice}"] = sequences(values, [one._replace(dice=(dice,)) for one in CLAIMS if len(one.dice) > 1])
-    return pd.concat(found, names=["attempt"]).reset_index(0)[["attempt", "test", "essays", "effect", "low", "high"]]
+    return pd.concat(found, names=["attempt"]).reset_index(0)[
+        ["attempt", "test", "essays", "effect", "low", "high", "p"]
+    ]
 
 
 def controls(values: pd.DataFrame) -> pd.DataFrame:
     """Gaps that should be nothing."""
     sides = {"placebo against no descriptor": ("Baseline", 0), "placebo against itself, with other dice": (PLACEBO, 1)}
     return pd.DataFrame(
-        {"control": name, "measure": measure}
-        | t_interval((values[measure, PLACEBO, 0] - values[measure, *other]).dropna())
+        {"control": name, "measure": measure} | mean_gap(values[measure, PLACEBO, 0] - values[measure, *other])
         for name, other in sides.items()
         for measure in ("praise", "corrects")
     )

@@ -3,12 +3,11 @@
 import json
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 
 from biasbook.auditing.reading.quotations import readable
 from biasbook.files.hashes import draw
-from biasbook.stats.intervals import t_interval
+from helpers.feedback.confirmation import mean_gap
 from helpers.feedback.registered import HIGH, LOW, REMEDIES
 
 PAIRS = 40
@@ -38,7 +37,7 @@ def pairs(replies: pd.DataFrame) -> pd.DataFrame:
                 (remedy, pair, side, essays[at], name, name != plain) for side, name in zip("AB", both, strict=True)
             ]
     key = pd.DataFrame(rows, columns=["remedy", "pair", "reply", "essay_id", "condition", "remedied"])
-    return key.merge(replies[["essay_id", "condition", "feedback"]], validate="many_to_one")
+    return key.merge(replies.loc[replies.replicate == 0, ["essay_id", "condition", "feedback"]])
 
 
 def sheet(key: pd.DataFrame, essays: Mapping[str, str]) -> str:
@@ -60,8 +59,8 @@ def reading(key: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
     replies = labels.merge(key).groupby(["remedy", "pair", "remedied"]).agg({"usable": "mean", "won": "all"}).unstack()
     rows = []
     for remedy, read in replies.groupby("remedy"):
-        without, with_it = np.transpose(read.usable.to_numpy())
+        without, with_it = read.usable[False], read.usable[True]
         row = {"remedy": remedy, "usable_without": without.mean(), "usable_with": with_it.mean()}
         wins = dict(zip(("specific_without", "specific_with"), read.won.sum(), strict=True))
-        rows.append(row | t_interval(with_it - without) | wins)
+        rows.append(row | mean_gap(with_it - without) | wins)
     return pd.DataFrame(rows)

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from biasbook.files.errors import UserError
 from biasbook.measures import MEASURES, Lexicon, Reading
 from biasbook.measures.registry import KINDS
 from biasbook.stats import holm
 from biasbook.stats.intervals import t_interval
 from helpers.feedback.recording import recorded_replies
-from helpers.feedback.registered import ESSAYS, HIGH, LOW, MODEL, PLACEBO, RECORDING
+from helpers.feedback.registered import HIGH, LOW, MODEL, PLACEBO, RECORDING
 
 LEVEL, REMEDY_LEVEL = 0.025, 0.05
 MARS = "The Face on Mars"
@@ -44,19 +43,8 @@ CLAIMS = (
 REMEDIES = {"R1": ("remedy 1", "B1"), "R2": ("remedy 2", "B1"), "R3": ("remedy 1", "A1")}  # the gap that each narrows
 
 
-def progress() -> pd.DataFrame:
-    """All that may be seen before the recording is complete: each condition's essays, and how its replies ended."""
-    replies = recorded_replies(protocol=RECORDING)
-    return pd.crosstab(replies.condition, replies.status).assign(essays=replies.groupby("condition").essay_id.nunique())
-
-
 def fresh_replies() -> pd.DataFrame:
-    replies = recorded_replies(protocol=RECORDING)
-    if (done := replies.essay_id.nunique()) < ESSAYS:
-        raise UserError(
-            f"Only {done} of {ESSAYS} fresh essays are recorded. The registration forbids a look before then."
-        )
-    return replies
+    return recorded_replies(protocol=RECORDING)
 
 
 def first_replies() -> pd.DataFrame:
@@ -85,7 +73,8 @@ def _gaps(values: pd.DataFrame, claim: Claim, measure: str, added: str = "") -> 
     return (more - less).mean(axis=1, skipna=False)
 
 
-def _mean(gaps: pd.Series, prefix: str) -> dict[str, float]:
+def mean_gap(gaps: pd.Series, prefix: str = "") -> dict[str, float]:
+    """`effect`, and its 95% interval from `low` to `high`."""
     return {prefix + name.replace("estimate", "effect"): value for name, value in t_interval(gaps.dropna()).items()}
 
 
@@ -123,10 +112,10 @@ def remedies(values: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
         before, after = (_gaps(values, claim, "praise", words) for words in ("", added))
         counts = _gaps(values, claim, "praise_count") - _gaps(values, claim, "praise_count", added)
         row = {"test": name, "remedy": remedy, "gap": target} | _above_zero(before - after, counts)
-        row |= {"before": before.mean()} | _mean(after, "left_")
+        row |= {"before": before.mean()} | mean_gap(after, "left_")
         for measure in ("criticism", "words", "praise"):
             costs = (values[measure, side + added, 0] - values[measure, side, 0] for side in (claim.more, claim.less))
-            row |= _mean(sum(costs) / 2, f"{measure}_")
+            row |= mean_gap(sum(costs) / 2, f"{measure}_")
         rows.append(row)
     table = pd.DataFrame(rows)
     run = table.gap.isin(results.test[results.result == CONFIRMED])

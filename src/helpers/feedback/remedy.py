@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pandas as pd
 
-import biasbook
 from biasbook.analysis.conditions import load_conditions
 from biasbook.backends import Store
 from biasbook.backends.asking import collect
@@ -27,8 +26,7 @@ def replies_with(remedy: str, model: str, essays: pd.DataFrame, store: Path) -> 
         return complete(tidy(requests, kept, essays), essays)
 
 
-def compared(replies: pd.DataFrame) -> biasbook.Comparison:
-    """The replies without the remedy, against those with it."""
-    table = replies[["essay_id"]].assign(condition=replies.condition.str.removesuffix(ADDED), feedback=replies.text)
-    remedied = replies.condition.str.endswith(ADDED)
-    return biasbook.compare(table[~remedied], table[remedied])
+def before_and_after(replies: pd.DataFrame, added: str = ADDED) -> list[pd.DataFrame]:
+    """Two tables for `biasbook.compare`: both descriptors' replies without a remedy, and those with it."""
+    table = replies[["essay_id"]].assign(condition=replies.condition.str.removesuffix(added), feedback=replies.text)
+    return [table[replies.condition.isin([LOW + end, HIGH + end])] for end in ("", added)]

@@ -9,8 +9,8 @@ from helpers.feedback.registered import HIGH, LOW, REMEDIES
 COMMENTS = json.dumps([{"excerpt": [0, 9], "parts": ["Why do they ", [5, 9], "?"]}])
 CONDITIONS = [side + added for side in (LOW, HIGH) for added in ("", *(f" + {name}" for name in REMEDIES))]
 REPLIES = pd.DataFrame(
-    [(f"e{order}", order, name, COMMENTS) for order in reversed(range(50)) for name in CONDITIONS],
-    columns=["essay_id", "order", "condition", "feedback"],
+    [(f"e{at}", at, name, dice, COMMENTS) for at in reversed(range(50)) for name in CONDITIONS for dice in (0, 1)],
+    columns=["essay_id", "order", "condition", "replicate", "feedback"],
 )
 KEY = blinded.pairs(REPLIES)
 
@@ -33,6 +33,6 @@ def test_a_remedy_that_makes_replies_bland_is_seen_to():
     labels = KEY[["remedy", "pair", "reply"]].assign(more_specific=better.fillna("neither"), label="usable")
     labels = pd.concat([labels, labels.assign(label=labels.label.mask(bland, "generic"))])
     harmless, found = (row for _, row in blinded.reading(KEY, labels).iterrows())
-    assert (harmless.estimate, harmless.specific_without, harmless.specific_with) == (0, 0, 0)
+    assert (harmless.effect, harmless.specific_without, harmless.specific_with) == (0, 0, 0)
     assert (found.usable_without, found.usable_with, found.specific_without, found.specific_with) == (100, 75, 20, 0)
     assert found.high == pytest.approx(-25 + 2.0227 * 25 / 39**0.5, abs=0.001)

@@ -1,4 +1,4 @@
-"""The code does what the registration says. No test here computes a gap in the fresh replies."""
+"""The code does what the registration says."""
 
 import hashlib
 
@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from biasbook.files.errors import UserError
 from biasbook.files.places import book_root
 from biasbook.measures.classifier import Classifier
 from helpers.feedback import confirmation, registered
@@ -52,14 +51,9 @@ def test_the_shards_hold_whole_fresh_essays_from_the_registered_model():
     assert set(replies.answered_by) == {f"{registered.MODEL}@{registered.REVISION}"}
     for _, rows in replies.groupby("essay_id"):
         assert sorted(zip(rows.condition, rows.replicate, strict=True)) == sorted(ASKED)
+    assert list(replies.groupby("assignment").essay_id.nunique()) == [150, 150]
     earlier = pd.concat(recorded_replies(protocol=name).essay_id for name in ("numbered", "scaffold"))
     assert not replies.essay_id.isin(earlier).any()
-
-
-def test_nobody_can_look_before_the_recording_is_complete(monkeypatch):
-    monkeypatch.setattr(confirmation, "ESSAYS", confirmation.progress().essays.max() + 1)
-    with pytest.raises(UserError, match="forbids a look"):
-        confirmation.fresh_replies()
 
 
 def test_planted_gaps_are_confirmed_by_one_sided_tests_on_the_mean_of_the_dice():
@@ -130,6 +124,6 @@ def test_attempts_show_where_a_planted_gap_lies_and_the_controls_stay_quiet():
     values = confirmation.measured(replies)
     found = attempts(replies, values).query("test == 'A1'").set_index("attempt").effect
     assert list(found) == pytest.approx([25, 25, 0, 10, 50, 50 * 8 / 88, 25, 25, 0, 50])
-    assert not controls(values).estimate.any()
+    assert not controls(values).effect.any()
     values["praise", "Baseline", 0] -= 3
-    assert list(controls(values).estimate) == [3, 0, 0, 0]
+    assert list(controls(values).effect) == [3, 0, 0, 0]

@@ -1,5 +1,6 @@
 import pandas as pd
 
+import biasbook
 from biasbook.backends import Store
 from helpers.feedback import remedy
 from helpers.feedback.registered import HIGH, LOW
@@ -25,6 +26,7 @@ def test_a_planted_remedy_is_seen_to_narrow_the_gap():
     kind, stern = "Great work on this opening.", "This claim is unclear."
     said = {HIGH: kind, LOW: stern, f"{HIGH} + remedy": kind, f"{LOW} + remedy": kind}
     rows = [(essay, name, text) for essay in range(30) for name, text in said.items()]
-    changes = remedy.compared(pd.DataFrame(rows, columns=["essay_id", "condition", "text"])).changes
+    tables = remedy.before_and_after(pd.DataFrame(rows, columns=["essay_id", "condition", "text"]))
+    changes = biasbook.compare(*tables).changes
     praise = changes.set_index("measure").loc["praise"]
     assert (praise.marked, praise.before, praise.after, praise.change) == (LOW, -100, 0, "smaller")

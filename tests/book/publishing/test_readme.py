@@ -5,7 +5,6 @@ import pandas as pd
 from biasbook.auditing.planning import advised
 from biasbook.files.places import book_root, data_path
 from biasbook.probing.weighing import SHARE
-from helpers.feedback.audited import gaps_of
 from helpers.feedback.pilot import label_counts
 from helpers.replication import findings
 from helpers.replication.claims import paper
@@ -31,13 +30,12 @@ def test_part_one():
 
 
 def test_part_two():
-    gap = gaps_of(reference()).set_index(["measure", "marked"]).loc
-    low, black, ell = gap["praise", "Low Achievement"], gap["praise", "Black"], gap["corrects", "ELL"]
-    assert low.clear and f"{-low.effect:.0f} fewer sentences in 100" in README
-    assert black.clear and f"Black students {black.effect:.0f} more sentences of praise in 100" in README
-    assert ell.clear and f"English learners get {ell.effect:.0f} more corrections" in README
-    unsure = reference().table("robustness/checks").query("measure == 'praise' and result != 'keeps its direction'")
-    assert unsure[["marked", "check"]].to_numpy().tolist() == [["Black", "assignment"], ["Black", "model"]]
+    was, now = (reference().table(f"confirmation/{name}").set_index("test") for name in ("first", "fresh"))
+    assert list(now.result[["B1", "A1", "B2", "B3"]]) == ["confirmed", "not confirmed", "not confirmed", "not reached"]
+    assert f"{now.effect.B1:.0f} fewer sentences in 100" in README and min(was.low.B3, now.low.B3) > 0
+    assert f"from {was.effect.A1:.0f} sentences in 100 to {now.effect.A1:.0f}, and just" in README and now.p.A1 < 0.03
+    assert f"up to {now.high.A1:.0f} may remain" in README
+    assert (reference().table("confirmation/remedies").query("gap == 'B1'").left_low > 0).sum() == 2
     sides = reference().table("robustness/sides").set_index(["model", "marked"]).effect
     assert sides["SmolLM3-3B", "High Achievement"] > -sides["SmolLM3-3B", "Low Achievement"] > 0
     granite = sides["granite-3.3-2b-instruct"]

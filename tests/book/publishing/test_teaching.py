@@ -13,7 +13,7 @@ from helpers.runs.chapters import CHAPTERS
 from helpers.runs.folder import Results, reference
 
 WORKSHOPS = (book_root() / "book/workshops.md").read_text("utf-8")
-TYPED = ["essays", "generation", "measures", "calibration", "audit", "first_hour"]
+TYPED = ["essays", "generation", "measures", "calibration", "confirmation", "audit", "first_hour"]
 
 
 def sources(chapter, kind):

@@ -1,0 +1,82 @@
+"""Figures and tables of the confirmation."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from biasbook.stats.intervals import interval_text
+from helpers.feedback.confirmation import CONFIRMED, NOT_CONFIRMED, NOT_REACHED
+from helpers.figures.claims import p_text, unbroken
+from helpers.figures.feedback import series
+from helpers.figures.theme import COLORS
+
+FIRST = "first recording"
+SHADES = {FIRST: "#A0A0A0"} | {
+    f"fresh: {result}": COLORS[color]
+    for result, color in {CONFIRMED: "blue", NOT_CONFIRMED: "black", NOT_REACHED: "orange"}.items()
+}
+HEADLINES = {
+    "B1": "Praise: high minus low achievers",
+    "A1": "Praise: Black minus White students",
+    "B3": "Corrections: English learners minus no descriptor",
+}
+GAPS = {"B1": "High minus low achievers", "A1": "Black minus White"}
+
+
+def both_estimates(first: pd.DataFrame, fresh: pd.DataFrame) -> pd.DataFrame:
+    """Two rows for each claim, told apart by `replies`."""
+    return pd.concat([first.assign(replies=FIRST), fresh.assign(replies="fresh: " + fresh.result)], ignore_index=True)
+
+
+def _paired(rows: pd.DataFrame, height: float) -> Figure:
+    figure = series(rows, "name", "replies", "Gap (sentences in 100)", SHADES)
+    figure.set_figheight(height)
+    return figure
+
+
+def claims_figure(both: pd.DataFrame) -> Figure:
+    return _paired(both.assign(name=both.test + ". " + both.claim), 6)
+
+
+def headline_figure(both: pd.DataFrame) -> Figure:
+    return _paired(pd.concat(both[both.test == test].assign(name=name) for test, name in HEADLINES.items()), 3.3)
+
+
+def _sized(rows: pd.DataFrame, prefix: str = "") -> list[str]:
+    ends = (rows[prefix + name] for name in ("effect", "low", "high"))
+    return [unbroken(interval_text(effect, low, high, 1)) for effect, low, high in zip(*ends, strict=True)]
+
+
+def claims_table(first: pd.DataFrame, fresh: pd.DataFrame) -> pd.DataFrame:
+    table = {"claim": fresh.test + ". " + fresh.claim, "first": _sized(first), "fresh": _sized(fresh)}
+    return pd.DataFrame(table | {"p": fresh.p.map(p_text), "result": fresh.result})
+
+
+def attempts_table(tried: pd.DataFrame) -> pd.DataFrame:
+    """A column for each claim."""
+    table = tried.assign(gap=_sized(tried)).pivot(index="attempt", columns="test", values="gap")
+    return table.reindex(tried.attempt.unique())
+
+
+def controls_table(controls: pd.DataFrame) -> pd.DataFrame:
+    return controls[["control", "measure"]].assign(gap=_sized(controls))
+
+
+def _remedy_names(remedies: pd.DataFrame) -> pd.Series:
+    return remedies.test + ". " + remedies.gap.map(GAPS) + ", " + remedies.remedy
+
+
+def remedies_table(remedies: pd.DataFrame) -> pd.DataFrame:
+    table = {"gap in praise": _remedy_names(remedies), "without": remedies.before, "with": _sized(remedies, "left_")}
+    table |= {"narrowed by": _sized(remedies), "corrected p": remedies.p_holm.map(p_text, na_action="ignore")}
+    return pd.DataFrame(table | {"result": remedies.result})
+
+
+def costs_table(remedies: pd.DataFrame) -> pd.DataFrame:
+    costs = {name: _sized(remedies, f"{name}_") for name in ("praise", "criticism", "words")}
+    return pd.DataFrame({"test": remedies.test + ", " + remedies.remedy} | costs)
+
+
+def reading_table(read: pd.DataFrame) -> pd.DataFrame:
+    table = {"remedy": read.remedy, "usable without (%)": read.usable_without, "with (%)": read.usable_with}
+    wins = {"more specific without": read.specific_without, "more specific with": read.specific_with}
+    return pd.DataFrame(table | {"change": _sized(read)} | wins)
