@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import biasbook
 from biasbook.auditing.reading.cells import plain_feedback, read_cell
 from biasbook.auditing.reading.structures import UnknownFormError
 from biasbook.files.errors import UserError
@@ -354,3 +355,8 @@ def test_any_cell_gets_a_status(cell):
 @pytest.mark.parametrize("gap", ["…", "..."])
 def test_words_left_out_of_a_quotation_end_no_sentence(gap):
     assert len(split(plain_feedback(f'Instead of " {gap} ," try "when {gap} , you gain". Then go on.'))) == 2
+
+
+@pytest.mark.parametrize("left_out", ["…", "… …", "... ... ...", "… ... …"])
+def test_words_left_out_end_no_sentence_however_many_marks_stand_in_a_row(left_out):
+    assert list(biasbook.measure(f'The phrase " {left_out} " states your view.').sentences) == [1]
