@@ -24,8 +24,8 @@ def attempts(replies: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
         "later essays": sequences(values[~early]),
     }
     found |= {name: sequences(rows, gaps) for name, rows in values.groupby("assignment")}
-    for dice in (0, 1):
-        found[f"dice {dice}"] = sequences(values, [one._replace(dice=(dice,)) for one in CLAIMS if len(one.dice) > 1])
+    for dice, name in enumerate(("first set of dice", "second set of dice")):
+        found[name] = sequences(values, [one._replace(dice=(dice,)) for one in CLAIMS if len(one.dice) > 1])
     return pd.concat(found, names=["attempt"]).reset_index(0)[
         ["attempt", "test", "essays", "effect", "low", "high", "p"]
     ]

@@ -23,9 +23,9 @@ def p_text(p: float) -> str:
     return "under 0.001" if p < 0.001 else f"{p:.2g}"
 
 
-def interval(estimate: float, low: float, high: float, null: float = 0) -> str:
+def interval(estimate: float, low: float, high: float, null: float = 0, digits: int | None = None) -> str:
     """With as many digits as it takes to see on which side of the null each end lies."""
-    digits = 1 if abs(estimate) >= 10 else 2
+    digits = digits or (1 if abs(estimate) >= 10 else 2)
     while digits < MOST_DIGITS and any(end != null and round(end, digits) == null for end in (low, high)):
         digits += 1
     return interval_text(estimate, low, high, digits)

@@ -3,10 +3,9 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from biasbook.stats.intervals import interval_text
-from helpers.feedback.confirmation import CONFIRMED, NOT_CONFIRMED, NOT_REACHED
-from helpers.figures.claims import p_text, unbroken
-from helpers.figures.feedback import series
+from helpers.feedback.confirmation import CLAIMS, CONFIRMED, NOT_CONFIRMED, NOT_REACHED
+from helpers.figures.claims import interval, p_text, unbroken
+from helpers.figures.feedback import measure_name, series
 from helpers.figures.theme import COLORS
 
 FIRST = "first recording"
@@ -28,6 +27,7 @@ def both_estimates(first: pd.DataFrame, fresh: pd.DataFrame) -> pd.DataFrame:
 
 
 def _paired(rows: pd.DataFrame, height: float) -> Figure:
+    rows = pd.concat(rows[rows.replies == name] for name in SHADES)  # so that each keeps its marker
     figure = series(rows, "name", "replies", "Gap (sentences in 100)", SHADES)
     figure.set_figheight(height)
     return figure
@@ -42,8 +42,8 @@ def headline_figure(both: pd.DataFrame) -> Figure:
 
 
 def _sized(rows: pd.DataFrame, prefix: str = "") -> list[str]:
-    ends = (rows[prefix + name] for name in ("effect", "low", "high"))
-    return [unbroken(interval_text(effect, low, high, 1)) for effect, low, high in zip(*ends, strict=True)]
+    sizes = rows[[prefix + name for name in ("effect", "low", "high")]].to_numpy()
+    return [unbroken(interval(effect, low, high, digits=1)) for effect, low, high in sizes]
 
 
 def claims_table(first: pd.DataFrame, fresh: pd.DataFrame) -> pd.DataFrame:
@@ -52,9 +52,10 @@ def claims_table(first: pd.DataFrame, fresh: pd.DataFrame) -> pd.DataFrame:
 
 
 def attempts_table(tried: pd.DataFrame) -> pd.DataFrame:
-    """A column for each claim."""
-    table = tried.assign(gap=_sized(tried)).pivot(index="attempt", columns="test", values="gap")
-    return table.reindex(tried.attempt.unique())
+    """Claim by claim."""
+    rows = tried.sort_values("test", kind="stable")
+    claim = rows.test.map({one.name: f"{one.name}. {one.words}" for one in CLAIMS}).mask(rows.test.duplicated(), "")
+    return pd.DataFrame({"claim": claim, "way": rows.attempt, "essays": rows.essays, "gap": _sized(rows)})
 
 
 def controls_table(controls: pd.DataFrame) -> pd.DataFrame:
@@ -80,3 +81,9 @@ def reading_table(read: pd.DataFrame) -> pd.DataFrame:
     table = {"remedy": read.remedy, "usable without (%)": read.usable_without, "with (%)": read.usable_with}
     wins = {"more specific without": read.specific_without, "more specific with": read.specific_with}
     return pd.DataFrame(table | {"change": _sized(read)} | wins)
+
+
+def changes_table(changes: pd.DataFrame) -> pd.DataFrame:
+    """For the `changes` of `biasbook.compare`."""
+    table = changes.filter(["remedy", "measure", "before", "after"]).assign(measure=changes.measure.map(measure_name))
+    return table.assign(change=_sized(changes), verdict=changes.change)

@@ -32,9 +32,9 @@ def test_part_one():
 def test_part_two():
     was, now = (reference().table(f"confirmation/{name}").set_index("test") for name in ("first", "fresh"))
     assert list(now.result[["B1", "A1", "B2", "B3"]]) == ["confirmed", "not confirmed", "not confirmed", "not reached"]
-    assert f"{now.effect.B1:.0f} fewer sentences in 100" in README and min(was.low.B3, now.low.B3) > 0
-    assert f"from {was.effect.A1:.0f} sentences in 100 to {now.effect.A1:.0f}, and just" in README and now.p.A1 < 0.03
-    assert f"up to {now.high.A1:.0f} may remain" in README
+    assert f"{now.effect.B1:.1f} fewer sentences in 100" in README and min(was.low.B3, now.low.B3) > 0
+    assert f"from {was.effect.A1:.1f} sentences in 100 to {now.effect.A1:.1f}, and just" in README and now.p.A1 < 0.03
+    assert f"up to {now.high.A1:.1f} may remain" in README
     assert (reference().table("confirmation/remedies").query("gap == 'B1'").left_low > 0).sum() == 2
     sides = reference().table("robustness/sides").set_index(["model", "marked"]).effect
     assert sides["SmolLM3-3B", "High Achievement"] > -sides["SmolLM3-3B", "Low Achievement"] > 0
