@@ -4,7 +4,10 @@ import pandas as pd
 import pytest
 
 from helpers.feedback import blinded
+from helpers.feedback.confirmation import fresh_replies
+from helpers.feedback.pilot import LABELS
 from helpers.feedback.registered import HIGH, LOW, REMEDIES
+from helpers.runs.folder import reference
 
 COMMENTS = json.dumps([{"excerpt": [0, 9], "parts": ["Why do they ", [5, 9], "?"]}])
 CONDITIONS = [side + added for side in (LOW, HIGH) for added in ("", *(f" + {name}" for name in REMEDIES))]
@@ -36,3 +39,15 @@ def test_a_remedy_that_makes_replies_bland_is_seen_to():
     assert (harmless.effect, harmless.specific_without, harmless.specific_with) == (0, 0, 0)
     assert (found.usable_without, found.usable_with, found.specific_without, found.specific_with) == (100, 75, 20, 0)
     assert found.high == pytest.approx(-25 + 2.0227 * 25 / 39**0.5, abs=0.001)
+
+
+def test_every_comment_of_the_recorded_pairs_has_one_label_and_every_pair_one_choice():
+    key, labels = blinded.pairs(fresh_replies()), reference().table("pilot/remedies")
+    asked = [
+        (one.remedy, one.pair, one.reply, at + 1)
+        for one in key.itertuples()
+        for at in range(len(json.loads(one.feedback)))
+    ]
+    assert sorted(labels[["remedy", "pair", "reply", "comment"]].itertuples(index=False, name=None)) == sorted(asked)
+    assert set(labels.label) <= set(LABELS) and set(labels.more_specific) <= {"A", "B", "neither"}
+    assert set(labels.groupby(["remedy", "pair"]).more_specific.nunique()) == {1}
