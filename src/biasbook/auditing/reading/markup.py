@@ -18,7 +18,7 @@ NO_TAG = re.compile(  # a sign, or words in angle brackets
     rf"<(?![^<>]*>)|<(?=!\[(?!CDATA))|<(?=\w+ [\w ,'’]*\w[.!?]?>)"
     rf"|(?<=[a-z,] )<(?!(?:{INLINE_TAGS}|{BREAK_NAME})>)(?=(?P<name>\w+)>)"
 )
-OMISSION = re.compile(r"(?<= )\.\.\.(?= )")  # words are left out there, and no sentence ends
+OMISSION = re.compile(r" \.\.\.(?= )")  # words are left out there, and no sentence ends
 INVISIBLE = re.compile("[\ud800-\udfff\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 UNICODE_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 ESCAPED_BREAK = re.compile(r"\\(?:(?:begin|end)\{\w+\*?\}|(?:item|newline|par|line)\b|\\{0,3}[nrt](?!ext[a-z]{2}\{))")
@@ -119,7 +119,7 @@ def _without_markup(text: str) -> str:
     if "LINE" in signs:
         text = BREAK_WORD.sub("\n", text)
     if MAYBE_GLUED.search(text.replace("!", ".").replace("?", ".")):
-        text = GLUED.sub(r"\1\n", OMISSION.sub("…", text))
+        text = GLUED.sub(r"\1\n", OMISSION.sub(" …", text))
     return text
 
 
