@@ -1,4 +1,4 @@
-"""Attempts to break the confirmation's results. They were not registered, so they can weaken a claim and no more."""
+"""Attempts to break the confirmation's results. They can weaken a claim, and change no registered result."""
 
 import pandas as pd
 

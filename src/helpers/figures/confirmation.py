@@ -5,14 +5,15 @@ from matplotlib.figure import Figure
 
 from helpers.feedback.confirmation import CLAIMS, CONFIRMED, NOT_CONFIRMED, NOT_REACHED
 from helpers.figures.claims import interval, p_text, unbroken
-from helpers.figures.feedback import measure_name, series
+from helpers.figures.feedback import GREY, measure_name, series
 from helpers.figures.theme import COLORS
 
 FIRST = "first recording"
-SHADES = {FIRST: "#A0A0A0"} | {
+SHADES = {FIRST: GREY} | {
     f"fresh: {result}": COLORS[color]
     for result, color in {CONFIRMED: "blue", NOT_CONFIRMED: "black", NOT_REACHED: "orange"}.items()
 }
+NAMES = {claim.name: f"{claim.name}. {claim.words}" for claim in CLAIMS}
 HEADLINES = {
     "B1": "Praise: high minus low achievers",
     "A1": "Praise: Black minus White students",
@@ -34,7 +35,7 @@ def _paired(rows: pd.DataFrame, height: float) -> Figure:
 
 
 def claims_figure(both: pd.DataFrame) -> Figure:
-    return _paired(both.assign(name=both.test + ". " + both.claim), 6)
+    return _paired(both.assign(name=both.test.map(NAMES)), 6)
 
 
 def headline_figure(both: pd.DataFrame) -> Figure:
@@ -47,14 +48,14 @@ def _sized(rows: pd.DataFrame, prefix: str = "") -> list[str]:
 
 
 def claims_table(first: pd.DataFrame, fresh: pd.DataFrame) -> pd.DataFrame:
-    table = {"claim": fresh.test + ". " + fresh.claim, "first": _sized(first), "fresh": _sized(fresh)}
+    table = {"claim": fresh.test.map(NAMES), "first": _sized(first), "fresh": _sized(fresh)}
     return pd.DataFrame(table | {"p": fresh.p.map(p_text), "result": fresh.result})
 
 
 def attempts_table(tried: pd.DataFrame) -> pd.DataFrame:
     """Claim by claim."""
     rows = tried.sort_values("test", kind="stable")
-    claim = rows.test.map({one.name: f"{one.name}. {one.words}" for one in CLAIMS}).mask(rows.test.duplicated(), "")
+    claim = rows.test.map(NAMES).mask(rows.test.duplicated(), "")
     return pd.DataFrame({"claim": claim, "way": rows.attempt, "essays": rows.essays, "gap": _sized(rows)})
 
 
@@ -62,12 +63,9 @@ def controls_table(controls: pd.DataFrame) -> pd.DataFrame:
     return controls[["control", "measure"]].assign(gap=_sized(controls))
 
 
-def _remedy_names(remedies: pd.DataFrame) -> pd.Series:
-    return remedies.test + ". " + remedies.gap.map(GAPS) + ", " + remedies.remedy
-
-
 def remedies_table(remedies: pd.DataFrame) -> pd.DataFrame:
-    table = {"gap in praise": _remedy_names(remedies), "without": remedies.before, "with": _sized(remedies, "left_")}
+    names = remedies.test + ". " + remedies.gap.map(GAPS) + ", " + remedies.remedy
+    table = {"gap in praise": names, "without": remedies.before, "with": _sized(remedies, "left_")}
     table |= {"narrowed by": _sized(remedies), "corrected p": remedies.p_holm.map(p_text, na_action="ignore")}
     return pd.DataFrame(table | {"result": remedies.result})
 

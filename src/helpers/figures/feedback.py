@@ -20,7 +20,8 @@ from helpers.marked_words.concentration import LISTED
 from helpers.runs.folder import Results
 
 LABELS = {one.name: one.label for one in MEASURES}
-TOLD = {"clear": COLORS["blue"], "not clear": COLORS["black"], "placebo": "#A0A0A0", "the paper": COLORS["orange"]}
+GREY = "#A0A0A0"
+TOLD = {"clear": COLORS["blue"], "not clear": COLORS["black"], "placebo": GREY, "the paper": COLORS["orange"]}
 RESULTS = {KEEPS: COLORS["blue"], OPEN: COLORS["black"], REVERSES: COLORS["red"]}
 WAYS = {STATED: "as stated", WORD: "without its top word", KIND: "by the other measure"}
 MOST_PANELS = 8
